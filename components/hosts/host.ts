@@ -1,0 +1,32 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { HostAccess, SshLogin } from "../plan/inventory";
+
+/** Work for one host. It reports success or failure and nothing else, and is safe to repeat and to run late. */
+export interface Step {
+  /** Names the step on its host, for life: lower-case letters, digits and underscores. */
+  id: string;
+  /** Bash text. It holds no values, so a policy can read it at the first preview. */
+  script: string;
+  /** The script's environment variables. */
+  settings?: pulumi.Input<Record<string, string>>;
+  /** Files that the script finds in its working directory, which is on tmpfs and goes when the script ends. */
+  files?: pulumi.Input<Record<string, string>>;
+  deadlineSeconds: number;
+  /** Bash text to run, with the same settings and files, when the step is deleted. Not every host can. */
+  undo?: string;
+  /** Runs once: later changes to the step or its host are ignored. */
+  once?: boolean;
+  /** The step before this one may have rebooted the host. */
+  afterReboot?: boolean;
+}
+
+/** A machine that runs steps as root. */
+export interface Host {
+  /** The IPv4 address at which other nodes reach it. */
+  readonly address: pulumi.Output<string>;
+  /** How the `bulkhead` command reaches it. */
+  readonly access: pulumi.Output<HostAccess>;
+  /** The SSH logins that `run` relies on, a bastion's included. */
+  readonly logins: pulumi.Output<SshLogin[]>;
+  run(name: string, step: Step, opts?: pulumi.CustomResourceOptions): pulumi.Resource;
+}

@@ -1,0 +1,11 @@
+const project = (displayName, folders) => ({
+  displayName,
+  testMatch: folders.map((folder) => `<rootDir>/test/${folder}/**/*.test.ts`),
+  transform: { "\\.ts$": "@swc/jest" },
+  modulePathIgnorePatterns: ["<rootDir>/.bulkhead/"],
+});
+
+export default {
+  testTimeout: 15 * 60_000,
+  projects: [project("unit", ["unit", "policy"]), project("cluster", ["cluster"]), project("journeys", ["journeys"])],
+};
