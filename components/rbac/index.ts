@@ -1,0 +1,67 @@
+// One module for each kind: the package's index is slow to load.
+import { NamespacePatch } from "@pulumi/kubernetes/core/v1/namespacePatch";
+import { ServiceAccount } from "@pulumi/kubernetes/core/v1/serviceAccount";
+import { ClusterRole } from "@pulumi/kubernetes/rbac/v1/clusterRole";
+import { ClusterRoleBinding } from "@pulumi/kubernetes/rbac/v1/clusterRoleBinding";
+import { Role } from "@pulumi/kubernetes/rbac/v1/role";
+import { RoleBinding } from "@pulumi/kubernetes/rbac/v1/roleBinding";
+import * as pulumi from "@pulumi/pulumi";
+import { controllerSettingsSchema, planControllerRbac } from "../plan/controller-rbac";
+import type { ControllerAccount } from "../plan/inventory";
+
+export interface ControlPlaneControllerRbacArgs {
+  /** Where the controller runs. Defaults to Cluster API's, `capi-kubeadm-control-plane-system`. */
+  namespace?: string;
+  /** Defaults to Cluster API's, `capi-kubeadm-control-plane-manager`. */
+  serviceAccount?: string;
+  /** Where it may use Secrets: the namespaces of its Cluster objects. Defaults to `["default"]`. */
+  secretNamespaces?: string[] | "all";
+  /** Creates those of the namespaces that are missing. They are never deleted. Defaults to true. */
+  createNamespaces?: boolean;
+}
+
+const apiGroup = "rbac.authorization.k8s.io";
+
+/** A ServiceAccount with the rights that Cluster API's KubeadmControlPlane controller needs. */
+export class ControlPlaneControllerRbac extends pulumi.ComponentResource {
+  readonly account: ControllerAccount;
+
+  constructor(name: string, args: ControlPlaneControllerRbacArgs = {}, opts?: pulumi.ComponentResourceOptions) {
+    super("bulkhead:index:ControlPlaneControllerRbac", name, {}, opts);
+    const { data: settings, error } = controllerSettingsSchema.safeParse(args);
+    if (error) {
+      const problems = error.issues.map(({ path, message }) => `${path.join(".")} ${message}`.trim());
+      throw new pulumi.ResourceError(problems.join("\n"), this, true);
+    }
+    const { account, roleName, namespacesToCreate, clusterRules, rulesByNamespace } = planControllerRbac(settings);
+    this.account = account;
+
+    const child = { parent: this, deletedWith: opts?.deletedWith };
+    // A patch creates a missing namespace, accepts one that exists, and never deletes one with all that it holds.
+    const namespaces = namespacesToCreate.map(
+      (namespace) => new NamespacePatch(`${name}-${namespace}`, { metadata: { name: namespace } }, child),
+    );
+    const namespaced = { ...child, dependsOn: namespaces };
+
+    new ServiceAccount(name, { metadata: { namespace: account.namespace, name: account.name } }, namespaced);
+    const subjects = [{ kind: "ServiceAccount", namespace: account.namespace, name: account.name }];
+
+    const clusterRole = new ClusterRole(name, { metadata: { name: roleName }, rules: clusterRules }, child);
+    new ClusterRoleBinding(
+      name,
+      { metadata: { name: roleName }, subjects, roleRef: { apiGroup, kind: "ClusterRole", name: roleName } },
+      { ...child, dependsOn: clusterRole },
+    );
+
+    for (const [namespace, rules] of rulesByNamespace) {
+      const metadata = { namespace, name: roleName };
+      const role = new Role(`${name}-${namespace}`, { metadata, rules }, namespaced);
+      new RoleBinding(
+        `${name}-${namespace}`,
+        { metadata, subjects, roleRef: { apiGroup, kind: "Role", name: roleName } },
+        { ...child, dependsOn: role },
+      );
+    }
+    this.registerOutputs({});
+  }
+}
