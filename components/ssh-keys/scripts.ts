@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { readScript } from "../hosts/scripts";
 
 const script = (...parts: string[]): string => parts.map((part) => readScript(`ssh-keys/${part}.sh`)).join("\n");
@@ -13,13 +14,15 @@ export interface Survey {
   accountExists: boolean;
   /** Every key file that sshd reads for the account, present or not. */
   files: string[];
-  /** The key lines of all those files. */
-  keys: string[];
+  /** The `lineDigest` of each key line in those files. Azure returns too little output for the lines themselves. */
+  keyDigests: string[];
   /** The sshd settings that allow a password. */
   passwordSettings: string[];
   /** Such as "TrustedUserCAKeys /etc/ssh/ca.pub". */
   otherWays: string[];
 }
+
+export const lineDigest = (line: string): string => createHash("sha256").update(line).digest("hex").slice(0, 16);
 
 export function parseSurvey(output: string): Survey {
   const lines = output.split("\n");
@@ -28,7 +31,7 @@ export function parseSurvey(output: string): Survey {
   return {
     accountExists: details("account").length > 0,
     files: details("file"),
-    keys: details("key"),
+    keyDigests: details("key"),
     passwordSettings: details("password"),
     otherWays: details("other"),
   };

@@ -6,7 +6,9 @@ files=$(key_files)
 while read -r _ path; do
   [[ -n $path ]] || continue
   printf 'file\t%s\n' "$path"
-  key_lines "$path" | awk '{ print "key\t" $0 }'
+  key_lines "$path" | tr -d '\r' | while read -r line || [[ -n $line ]]; do
+    printf 'key\t%.16s\n' "$(printf %s "$line" | sha256sum)"
+  done
 done <<<"$files"
 for name in PasswordAuthentication KbdInteractiveAuthentication; do
   [[ $(sshd_setting "${name,,}") == no ]] || printf 'password\t%s\n' "$name"
