@@ -1,0 +1,5 @@
+description: Node certificates, kubeadm joins, RBAC, kubelet settings and SSH
+runtime:
+  name: nodejs
+  options:
+    typescript: false

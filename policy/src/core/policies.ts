@@ -1,0 +1,94 @@
+import type { Policies, Policy, ReportViolation, ResourceValidation, StackValidation } from "@pulumi/policy";
+import { exemptionFor, hasLapsed } from "./exemptions";
+import { type Options, configSchemaOf, parseOptions } from "./options";
+import { type Resource, readResource } from "./resource";
+import type { Context, Finding, Rule } from "./rule";
+import { type Stack, readStack } from "./stack";
+
+/** The SDK takes this form too. It is the only way to set the level of one finding. */
+type ReportFinding = (violation: { message: string; urn: string; enforcementLevel?: "advisory" }) => void;
+
+/** The SDK calls each rule in turn with a new copy of the same thing. They all get the first one's reading. */
+class SharedReading<T> {
+  private last?: { key: string; readers: Set<Rule>; value: Promise<T> };
+
+  get(key: string, rule: Rule, read: () => Promise<T>): Promise<T> {
+    if (this.last?.key !== key || this.last.readers.has(rule)) this.last = { key, readers: new Set(), value: read() };
+    this.last.readers.add(rule);
+    return this.last.value;
+  }
+}
+
+function describe(rule: Rule): Policy {
+  return {
+    name: rule.name,
+    description: rule.description,
+    enforcementLevel: rule.level,
+    severity: rule.severity,
+    remediationSteps: rule.fix,
+    configSchema: configSchemaOf(rule),
+    framework: rule.cis && {
+      name: "CIS Kubernetes Benchmark",
+      version: "1.12",
+      reference: rule.cis.join(", "),
+      specification: rule.description,
+    },
+  };
+}
+
+function violationOf(rule: Rule, resource: Resource, finding: Finding, options: Options): Parameters<ReportFinding>[0] {
+  const place = finding.at ? `${resource.name} (${finding.at})` : resource.name;
+  let message = `${place}: ${finding.cause} Fix: ${finding.fix ?? rule.fix}`;
+  let advisory = finding.advisory;
+  const exemption = exemptionFor(resource, options.exemptions);
+  if (exemption && hasLapsed(exemption)) {
+    message += ` Its exemption ended on ${exemption.expires}.`;
+  } else if (exemption) {
+    message = `Exempt until ${exemption.expires} (${exemption.reason}): ${message}`;
+    advisory = true;
+  }
+  return {
+    message: message.replace(/\p{Cc}+/gu, " "),
+    urn: resource.urn,
+    enforcementLevel: advisory ? "advisory" : undefined,
+  };
+}
+
+/** Turns rules into CrossGuard policies. They share what they learn, so use one result for one run. */
+export function toPolicies(rules: readonly Rule[]): Policies {
+  const inputs = new Map<string, Resource>();
+  const resourceReading = new SharedReading<Resource>();
+  const stackReading = new SharedReading<Stack>();
+
+  return rules.map((rule) => {
+    const memory = new Map<() => unknown, unknown>();
+    const reported = new Map<string, Set<string>>();
+    let options: Options | undefined;
+
+    const contextOf = (args: { getConfig(): object }): Context<Options> => ({
+      options: (options ??= parseOptions(rule, args.getConfig())),
+      remembered: <T>(create: () => T) => (memory.get(create) ?? memory.set(create, create()).get(create)) as T,
+    });
+    // A rule with both checks may come to the same conclusion twice.
+    const report = (to: ReportViolation, resource: Resource, finding: Finding, { options }: Context<Options>): void => {
+      const causes = reported.get(resource.urn) ?? new Set();
+      if (causes.has(finding.cause)) return;
+      reported.set(resource.urn, causes.add(finding.cause));
+      (to as unknown as ReportFinding)(violationOf(rule, resource, finding, options));
+    };
+
+    const validateResource: ResourceValidation = async (args, to) => {
+      const context = contextOf(args);
+      const resource = await resourceReading.get(args.urn, rule, () => readResource(args));
+      inputs.set(resource.urn, resource);
+      reported.delete(resource.urn);
+      for (const finding of rule.check?.(resource, context) ?? []) report(to, resource, finding, context);
+    };
+    const validateStack: StackValidation = async (args, to) => {
+      const context = contextOf(args);
+      const stack = await stackReading.get("stack", rule, () => readStack(args.resources, inputs));
+      for (const finding of rule.checkStack?.(stack, context) ?? []) report(to, finding.resource, finding, context);
+    };
+    return { ...describe(rule), ...(rule.check && { validateResource }), ...(rule.checkStack && { validateStack }) };
+  });
+}
