@@ -1,0 +1,25 @@
+import execa from "execa";
+import path from "node:path";
+import { hostDir, requireRecord } from "./record";
+
+export interface ExecResult {
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+}
+
+/** The arguments of runc that run a command on a host as root. */
+export function execArguments(name: string, argv: string[], { tty = false } = {}): string[] {
+  requireRecord(name);
+  return ["--root", path.join(hostDir(name), "runc"), "exec", ...(tty ? ["--tty"] : []), "host", ...argv];
+}
+
+/** Runs a command on a host as root, with no need of its network or sshd. A host that is off gives exit code 255. */
+export async function execOnHost(
+  name: string,
+  argv: string[],
+  { input = "" }: { input?: string | Buffer } = {},
+): Promise<ExecResult> {
+  const { exitCode, stdout, stderr } = await execa("runc", execArguments(name, argv), { input, reject: false });
+  return { exitCode: exitCode ?? 255, stdout, stderr };
+}

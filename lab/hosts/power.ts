@@ -1,0 +1,95 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { portName, portPrefix } from "../network";
+import { labFile } from "../paths";
+import { lockFile } from "../setup/lock";
+import { run } from "../setup/run";
+import { execOnHost } from "./exec";
+import { findRecord, hostDir, type HostRecord } from "./record";
+import { cgroupPrefix, runtimeSpec } from "./spec";
+
+const bootTimeoutMs = 120_000;
+
+/** The supervisor holds this lock for as long as it lives, so getting it proves that the host is off. */
+function lockIfOff(name: string): Promise<number | undefined> {
+  return lockFile(path.join(hostDir(name), "power.lock"), { wait: false });
+}
+
+async function isOn(name: string): Promise<boolean> {
+  const lock = await lockIfOff(name);
+  if (lock !== undefined) fs.closeSync(lock);
+  return lock === undefined;
+}
+
+async function release(cgroup: string, port: string): Promise<void> {
+  await run(["bash", labFile("hosts/release.sh"), cgroup, port]);
+}
+
+async function startSupervisor(host: HostRecord, lock: number): Promise<void> {
+  const cwd = hostDir(host.name);
+  await release(cgroupPrefix + host.name, portName(host.address));
+  fs.rmSync(path.join(cwd, "supervisor.pid"), { force: true });
+  fs.writeFileSync(path.join(cwd, "config.json"), JSON.stringify(runtimeSpec(host)));
+
+  // Relative, since mount options have no room for a comma or colon in the checkout's path.
+  const layers = host.system.layers.map((layer) => path.relative(cwd, layer)).join(":");
+  const log = fs.openSync(path.join(cwd, "console.log"), "w");
+  const supervisor = spawn("unshare", ["--mount", "bash", labFile("hosts/supervise.sh"), layers], {
+    cwd,
+    env: { PATH: process.env.PATH },
+    detached: true,
+    stdio: [lock, log, log],
+  });
+  fs.closeSync(log);
+  supervisor.unref();
+  await once(supervisor, "spawn");
+}
+
+/** Asks systemd, since sshd penalises an address that connects without logging in. */
+async function waitForSshd(name: string): Promise<void> {
+  const deadline = Date.now() + bootTimeoutMs;
+  const units = ["ssh.service", "systemd-user-sessions.service"];
+  while ((await execOnHost(name, ["systemctl", "is-active", ...units])).stdout !== "active\nactive") {
+    if (Date.now() > deadline || !(await isOn(name))) {
+      const log = fs.readFileSync(path.join(hostDir(name), "console.log"), "utf8");
+      throw new Error(`Lab host ${name} did not start its sshd.\n${log}`.trim());
+    }
+    await sleep(150);
+  }
+}
+
+/** Boots a host unless it is on, and waits until it takes logins. */
+export async function switchOn(host: HostRecord): Promise<void> {
+  const lock = await lockIfOff(host.name);
+  if (lock !== undefined) await startSupervisor(host, lock).finally(() => fs.closeSync(lock));
+  await waitForSshd(host.name);
+}
+
+function killSupervisor(name: string): void {
+  try {
+    const pid = Number(fs.readFileSync(path.join(hostDir(name), "supervisor.pid"), "utf8"));
+    if (pid > 1) process.kill(-pid, "SIGKILL");
+  } catch (error) {
+    // It has only just started, or has just ended.
+    if (!["ENOENT", "ESRCH"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
+  }
+}
+
+/** A power cut: nothing on the host gets to run another instruction. */
+export async function switchOff(name: string): Promise<void> {
+  if (!fs.existsSync(hostDir(name))) return;
+  while (await isOn(name)) {
+    killSupervisor(name);
+    await sleep(20);
+  }
+  const host = findRecord(name);
+  await release(cgroupPrefix + name, host ? portName(host.address) : "");
+}
+
+/** Also ends hosts whose folders were deleted while they ran. */
+export function releaseAll(): Promise<void> {
+  return release(`${cgroupPrefix}*`, `${portPrefix}*`);
+}

@@ -1,0 +1,48 @@
+import { corednsTag, etcdTag, imageRepository } from "./images/names";
+import { labNetwork } from "./network";
+
+export interface LabClusterSettings {
+  nodeSubnet: string;
+  imageRepository: string;
+  etcd: { imageTag: string };
+  dns: { imageTag: string; corefile: string };
+  kubelet: Record<string, unknown>;
+  kubeProxy: Record<string, unknown>;
+  ignorePreflightErrors: string[];
+  containerd: { restrictOomScoreAdj: boolean };
+}
+
+// kubeadm's own has options that this CoreDNS predates, and forwards to a resolver that the lab lacks.
+const corefile = `.:53 {
+    errors
+    health
+    ready
+    kubernetes cluster.local in-addr.arpa ip6.arpa {
+        pods insecure
+        ttl 5
+    }
+    prometheus :9153
+    reload
+    loadbalance
+}
+`;
+
+/** The ordinary cluster options that make up for the lab's shared kernel, shared disk and lack of internet. */
+export function labClusterSettings(): LabClusterSettings {
+  return {
+    nodeSubnet: labNetwork.subnet,
+    imageRepository,
+    etcd: { imageTag: etcdTag },
+    dns: { imageTag: corednsTag, corefile },
+    kubelet: {
+      failSwapOn: false,
+      // The disk is the machine's, and an image that is collected cannot be pulled again.
+      evictionHard: { "nodefs.available": "0%", "nodefs.inodesFree": "0%", "imagefs.available": "0%" },
+      imageGCHighThresholdPercent: 100,
+    },
+    // The size of the connection table is the machine's to set.
+    kubeProxy: { conntrack: { maxPerCore: 0 } },
+    ignorePreflightErrors: ["SystemVerification"],
+    containerd: { restrictOomScoreAdj: true },
+  };
+}
