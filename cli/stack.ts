@@ -1,8 +1,6 @@
 import fs from "node:fs";
-import path from "node:path";
 import type { Command } from "commander";
 import execa from "execa";
-import { packageRoot } from "../components/package-files";
 import type { Inventory } from "../components/plan/inventory";
 import { LabStack } from "../lab/pulumi";
 
@@ -20,7 +18,7 @@ export interface PulumiResult {
 
 export interface Stack {
   /** Runs `pulumi ARGS` on this stack. With `inherit` it talks to the user and nothing is captured. */
-  run(args: string[], options?: { inherit?: boolean }): Promise<PulumiResult>;
+  run(args: string[], options?: { inherit?: boolean; env?: Record<string, string> }): Promise<PulumiResult>;
 }
 
 export interface ClusterOutputs {
@@ -34,12 +32,14 @@ export function withStackOptions(command: Command): Command {
     .option("-C, --cwd <dir>", "the folder of the Pulumi project");
 }
 
-function ownStack({ stack, cwd }: StackOptions): Stack {
+/** A stack that the caller's own `pulumi` knows. */
+export function ownStack({ stack, cwd }: StackOptions): Stack {
   if (cwd !== undefined && !fs.existsSync(cwd)) throw new Error(`--cwd: there is no folder ${cwd}.`);
   return {
-    async run(args, { inherit = false } = {}) {
+    async run(args, { inherit = false, env } = {}) {
       const result = await execa("pulumi", [...args, ...(stack === undefined ? [] : ["--stack", stack])], {
         cwd,
+        env,
         stdio: inherit ? "inherit" : "pipe",
         all: true,
         reject: false,
@@ -56,8 +56,7 @@ function ownStack({ stack, cwd }: StackOptions): Stack {
 /** A lab stack runs with the lab's tools and state; any other with the caller's `pulumi` and environment. */
 export async function findStack(options: StackOptions): Promise<Stack> {
   const name = options.stack ?? "lab";
-  const inLab = options.cwd === undefined && fs.existsSync(path.join(packageRoot, ".bulkhead", name, "Pulumi.yaml"));
-  return inLab ? LabStack.open(name) : ownStack(options);
+  return options.cwd === undefined && LabStack.exists(name) ? LabStack.open(name) : ownStack(options);
 }
 
 /** Runs `pulumi ARGS` and returns what it printed, or throws what it complained of. */
