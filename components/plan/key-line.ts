@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import sshpk from "sshpk";
 
 /** One line of an authorized_keys file. */
@@ -7,6 +8,7 @@ export interface KeyLine {
   type: string;
   /** The key itself, in base64. Two lines hold the same key when this is the same. */
   blob: string;
+  comment: string;
 }
 
 const negatable = ["agent-forwarding", "port-forwarding", "x11-forwarding", "pty", "user-rc", "touch-required"];
@@ -19,14 +21,14 @@ const tokenKeyFields = new Map([
   ["sk-ecdsa-sha2-nistp256@openssh.com", 4],
 ]);
 
-const keyPattern = /^((?:ssh|ecdsa|sk)-\S+)[ \t]+(\S+)/;
+const keyPattern = /^((?:ssh|ecdsa|sk)-\S+)[ \t]+(\S+)\s*(.*)/s;
 const optionPattern = /^([\w-]+)(="(?:\\"|\\(?!")|[^"\\])*")?(,|[ \t]+)/;
 
 /** Reads a line as sshd does. What it throws says what is wrong and never quotes the line, which may be a secret. */
 export function parseKeyLine(line: string): KeyLine {
   if (/\p{Cc}/u.test(line.replaceAll("\t", " "))) throw new Error("holds a control character. Save it as UTF-8 text.");
   const { options, rest } = splitOptions(line);
-  const [, type, blob] = keyPattern.exec(rest) ?? [];
+  const [, type, blob, comment = ""] = keyPattern.exec(rest) ?? [];
   if (type === undefined || blob === undefined) {
     throw new Error('is not of the form "[options] ssh-ed25519 AAAA... [comment]". Paste the text of the .pub file.');
   }
@@ -36,7 +38,14 @@ export function parseKeyLine(line: string): KeyLine {
   if (type.includes("-cert-")) throw new Error("is a certificate. Give its key, or its CA's with cert-authority.");
   if (type === "ssh-dss") throw new Error("is a DSA key, which sshd no longer accepts. Make an ed25519 key.");
   if (!isWhole(type, blob)) throw new Error("holds a key that is cut short or damaged. Paste it again, on one line.");
-  return { options: options.map(({ name }) => name), type, blob };
+  return { options: options.map(({ name }) => name), type, blob, comment };
+}
+
+/** Names a key for people, by the fingerprint that ssh-keygen shows. An option's value may be a secret, so none is shown. */
+export function describeKeyLine(line: string): string {
+  const { options, blob, comment } = parseKeyLine(line);
+  const fingerprint = createHash("sha256").update(blob, "base64").digest("base64").replace(/=+$/, "");
+  return [`SHA256:${fingerprint}`, comment, options.length > 0 && `(${options.join(",")})`].filter(Boolean).join(" ");
 }
 
 function splitOptions(line: string): { options: { name: string; hasValue: boolean }[]; rest: string } {

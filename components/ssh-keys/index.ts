@@ -4,6 +4,7 @@ import type { z } from "zod";
 import type { Host } from "../hosts/host";
 import { accountSchema, keyLinesSchema, lockoutReason, revocableKeys } from "../plan/authorized-keys";
 import type { SshLogin } from "../plan/inventory";
+import { describeKeyLine } from "../plan/key-line";
 import { setKeysScript, unsetKeysScript } from "./scripts";
 
 export { locksOut } from "../plan/authorized-keys";
@@ -14,7 +15,7 @@ export interface AuthorizedKeysArgs {
   account: string;
   /** Exactly these authorized_keys lines will open the account. `[]` removes them all. */
   keys: pulumi.Input<pulumi.Input<string>[]>;
-  /** Accepts a list that may shut Pulumi out. Deleting the resource then dials nothing and leaves the keys. */
+  /** Accepts a list that may shut Pulumi out. While it is such a list, deleting the resource dials nothing. */
   allowLockout?: boolean;
   /** Other logins that end on this host, such as those of hosts that use it as their bastion. */
   logins?: pulumi.Input<SshLogin[]>;
@@ -29,20 +30,26 @@ export class AuthorizedKeys extends pulumi.ComponentResource {
   readonly step: pulumi.Resource;
 
   constructor(name: string, args: AuthorizedKeysArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("bulkhead:index:AuthorizedKeys", name, {}, opts);
-    const account = this.parse("account", accountSchema, args.account);
-    this.keys = pulumi.output(args.keys).apply((keys) => this.parse("keys", keyLinesSchema, keys));
+    const account = parse(`${name}: account`, accountSchema, args.account);
+    const keys = pulumi.output(args.keys).apply((given) => parse(`${name}: keys`, keyLinesSchema, given));
+    // The step's payload is secret, so these are what a preview shows of a change.
+    const shown = { account, keys: keys.apply((lines) => lines.map(describeKeyLine)) };
+    super("bulkhead:index:AuthorizedKeys", name, shown, opts);
+    this.keys = keys;
 
-    const files = pulumi.all([this.keys, args.host.logins, args.logins ?? []]).apply(([keys, own, others]) => {
+    const plan = pulumi.all([keys, args.host.logins, args.logins ?? []]).apply(([lines, own, others]) => {
       const logins = [...own.filter(({ direct }) => direct), ...others];
-      const reason = args.allowLockout ? undefined : lockoutReason(account, keys, logins);
-      if (reason !== undefined) {
-        this.refuse(
-          `These keys for "${account}" could lock Pulumi out. ${reason} Keep that key as it is, or let Pulumi log in ` +
-            "as another account, or opt in with allowLockout (allowSshLockout in stack config).",
+      const lockout = lockoutReason(account, lines, logins);
+      if (lockout !== undefined && !args.allowLockout) {
+        throw new pulumi.RunError(
+          `${name}: these keys for "${account}" could lock Pulumi out. ${lockout} Keep that key as it is, or let ` +
+            "Pulumi log in as another account, or opt in with allowLockout (allowSshLockout in stack config).",
         );
       }
-      return { keys: asFile(keys), revocable: asFile(revocableKeys(account, keys, logins)) };
+      return {
+        files: { keys: asFile(lines), revocable: asFile(revocableKeys(account, lines, logins)) },
+        undo: lockout === undefined ? unsetKeysScript() : undefined,
+      };
     });
 
     this.step = args.host.run(
@@ -50,26 +57,23 @@ export class AuthorizedKeys extends pulumi.ComponentResource {
       {
         id: stepId(account),
         script: setKeysScript(),
-        undo: args.allowLockout ? undefined : unsetKeysScript(),
+        // It holds no value, and a policy must be able to read it while the keys are unknown.
+        undo: args.allowLockout ? pulumi.unsecret(plan.apply(({ undo }) => undo)) : unsetKeysScript(),
         settings: this.urn.apply((urn) => ({ ACCOUNT: account, OWNER: digest(urn), REVISION: args.revision ?? "" })),
-        files,
+        files: plan.files,
         deadlineSeconds: 300,
       },
       { parent: this, dependsOn: opts?.dependsOn, deletedWith: opts?.deletedWith },
     );
     this.registerOutputs({});
   }
+}
 
-  private parse<T>(input: string, schema: z.ZodType<T>, value: unknown): T {
-    const { data, error } = schema.safeParse(value);
-    if (!error) return data;
-    const place = (path: PropertyKey[]): string => input + path.map((index) => `[${String(index)}]`).join("");
-    this.refuse(error.issues.map(({ path, message }) => `${place(path)} ${message}`).join("\n"));
-  }
-
-  private refuse(message: string): never {
-    throw new pulumi.ResourceError(message, this, true);
-  }
+function parse<T>(input: string, schema: z.ZodType<T>, value: unknown): T {
+  const { data, error } = schema.safeParse(value);
+  if (!error) return data;
+  const place = (path: PropertyKey[]): string => input + path.map((index) => `[${String(index)}]`).join("");
+  throw new pulumi.RunError(error.issues.map(({ path, message }) => `${place(path)} ${message}`).join("\n"));
 }
 
 const asFile = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
