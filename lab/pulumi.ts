@@ -1,0 +1,2 @@
+export { pulumiToolchain, type Toolchain } from "./toolchain";
+export { LabStack, type RunOptions } from "./toolchain/lab-stack";
