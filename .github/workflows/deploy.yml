@@ -1,0 +1,59 @@
+# Applies each merge. The daily run renews certificates, since only an `up` inside their window does.
+name: Deploy
+
+on:
+  push:
+    branches: [main]
+  schedule:
+    - cron: "23 4 * * *"
+  workflow_dispatch:
+
+permissions: {}
+
+jobs:
+  up:
+    if: vars.BULKHEAD_STACK != '' && github.ref == 'refs/heads/main'
+    runs-on: ${{ vars.BULKHEAD_RUNNER || 'ubuntu-24.04' }}
+    timeout-minutes: 300
+    environment: production
+    concurrency: deploy
+    permissions:
+      contents: read
+      id-token: write
+    env:
+      STACK: ${{ vars.BULKHEAD_STACK }}
+    steps:
+      # The branch and not the commit: running an old job again must not put an old config back.
+      - uses: actions/checkout@v5
+        with:
+          ref: main
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: npm run build
+      - uses: ./.github/actions/open-stack
+        with:
+          backend-url: ${{ vars.PULUMI_BACKEND_URL }}
+          organization: ${{ vars.PULUMI_ORGANIZATION }}
+          azure-client-id: ${{ vars.AZURE_CLIENT_ID }}
+          azure-tenant-id: ${{ vars.AZURE_TENANT_ID }}
+          azure-subscription-id: ${{ vars.AZURE_SUBSCRIPTION_ID }}
+      - name: Up
+        env:
+          PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
+        run: |
+          policy=(--policy-pack policy)
+          [[ ! -f stacks/policy.json ]] || policy+=(--policy-pack-config stacks/policy.json)
+          pulumi up --yes --suppress-outputs --stack "$STACK" "${policy[@]}"
+      # The Azure CLI cannot renew its login, and an upgrade may outlast it.
+      - if: vars.AZURE_CLIENT_ID != ''
+        uses: azure/login@v2
+        with:
+          client-id: ${{ vars.AZURE_CLIENT_ID }}
+          tenant-id: ${{ vars.AZURE_TENANT_ID }}
+          subscription-id: ${{ vars.AZURE_SUBSCRIPTION_ID }}
+      - name: Verify
+        env:
+          PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
+        run: npm run bulkhead -- verify --stack "$STACK"
