@@ -1,0 +1,23 @@
+import type { Inventory, InventoryNode } from "../../components/plan/inventory";
+import type { Answer, Facts } from "./facts";
+
+/** Facts, or why there are none. */
+export type Observation = Facts | Error;
+
+export interface KubeconfigEvidence {
+  /** Every client certificate in the exported kubeconfig. */
+  certificatePems: string[];
+  /** The outcome of listing Nodes with it, from this machine. */
+  signIn: Answer;
+  viaProxy: boolean;
+}
+
+/** All that the checks judge. Gathering it is the only part of `verify` that touches the cluster. */
+export interface Evidence {
+  inventory: Inventory;
+  hosts: { node: InventoryNode; observed: Observation }[];
+  cluster: Observation;
+  kubeconfig: KubeconfigEvidence | Error;
+  now: Date;
+  warnDays: number;
+}

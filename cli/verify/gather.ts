@@ -1,0 +1,75 @@
+import pLimit from "p-limit";
+import type { InventoryNode } from "../../components/plan/inventory";
+import { lastWords, type Remote, type RemoteFactory, remoteFor, withRemote } from "../remote";
+import type { ClusterOutputs } from "../stack";
+import { adminTrouble, isControlPlane } from "./check";
+import type { Evidence, Observation } from "./evidence";
+import { Facts, succeeded } from "./facts";
+import { tryKubeconfig } from "./kubeconfig";
+import { clusterRun, hostRuns, type Run } from "./runs";
+
+const NODES_AT_ONCE = 64;
+
+export interface GatherOptions {
+  proxyUrl?: string;
+  warnDays: number;
+  /** Seconds that one run may take. */
+  timeout: number;
+}
+
+const asError = (error: unknown): Error => (error instanceof Error ? error : new Error(String(error)));
+
+async function observe(remote: Remote, { script, settings }: Run, seconds: number): Promise<Observation> {
+  let timer: NodeJS.Timeout | undefined;
+  const deadline = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => reject(new Error(`no result within ${seconds} s; see --timeout`)), seconds * 1000);
+  });
+  try {
+    const result = await Promise.race([remote.run(script, settings), deadline]);
+    return result.exitCode === 0 ? Facts.parse(result.stdout) : new Error(`the probes failed: ${lastWords(result)}`);
+  } catch (error) {
+    return asError(error);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Probes every node at once. No node's trouble stops the others. */
+export async function gather(
+  { inventory, kubeconfig }: ClusterOutputs,
+  { proxyUrl, warnDays, timeout }: GatherOptions,
+  open: RemoteFactory = remoteFor,
+): Promise<Evidence> {
+  const hostRun = hostRuns(inventory);
+
+  async function askCluster(remote: Remote, node: InventoryNode): Promise<Observation> {
+    const observed = await observe(remote, clusterRun(inventory, node), timeout);
+    if (observed instanceof Error) return new Error(`${node.name}: ${observed.message}`);
+    if (!observed.has("list-nodes")) return new Error(`${node.name}: /etc/kubernetes/admin.conf cannot be read`);
+    const answer = observed.answer("list-nodes");
+    return succeeded(answer) ? observed : new Error(`${node.name}: ${adminTrouble(answer)}`);
+  }
+
+  // Control planes take turns in the order in which they finish, until one has answered. A dead one never queues.
+  let cluster = Promise.resolve<Observation>(new Error("no control plane could be reached"));
+  const probe = (node: InventoryNode): Promise<Observation> =>
+    withRemote(
+      node.access,
+      async (remote) => {
+        const observed = await observe(remote, hostRun(node), timeout);
+        if (isControlPlane(node) && observed instanceof Facts) {
+          cluster = cluster.then((earlier) => (earlier instanceof Facts ? earlier : askCluster(remote, node)));
+          await cluster;
+        }
+        return observed;
+      },
+      open,
+    ).catch(asError);
+
+  const limit = pLimit(NODES_AT_ONCE);
+  const [hosts, tried] = await Promise.all([
+    Promise.all(inventory.nodes.map(async (node) => ({ node, observed: await limit(probe, node) }))),
+    tryKubeconfig(kubeconfig, proxyUrl).catch(asError),
+  ]);
+  return { inventory, hosts, cluster: await cluster, kubeconfig: tried, now: new Date(), warnDays };
+}

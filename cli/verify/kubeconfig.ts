@@ -1,0 +1,51 @@
+import { X509Certificate } from "node:crypto";
+import type { Agent } from "node:http";
+import https from "node:https";
+import { HttpsProxyAgent } from "https-proxy-agent";
+import { SocksProxyAgent } from "socks-proxy-agent";
+import { currentEntries, parseKubeconfig } from "../kubeconfig";
+import type { KubeconfigEvidence } from "./evidence";
+import type { Answer } from "./facts";
+
+const TIMEOUT_MS = 5_000;
+
+const decode = (data: string): string => Buffer.from(data, "base64").toString();
+
+/** kubectl leaves names to a SOCKS proxy to resolve, which this library does only for socks5h. */
+const agentFor = (proxyUrl: string, signal: AbortSignal): Agent =>
+  /^socks5/i.test(proxyUrl)
+    ? new SocksProxyAgent(proxyUrl.replace(/^socks5:/i, "socks5h:"), { timeout: TIMEOUT_MS })
+    : new HttpsProxyAgent(proxyUrl, { signal });
+
+/** Reads the exported kubeconfig and signs in with it: the only probe that runs on this machine. */
+export async function tryKubeconfig(text: string, proxyOverride?: string): Promise<KubeconfigEvidence> {
+  const kubeconfig = parseKubeconfig(text);
+  const { cluster, user } = currentEntries(kubeconfig);
+  const proxyUrl = proxyOverride ?? cluster["proxy-url"];
+  const certificatePems = kubeconfig.users.map((entry) =>
+    new X509Certificate(decode(entry.user["client-certificate-data"])).toString(),
+  );
+
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const signIn = await new Promise<Answer>((resolve) => {
+    const unanswered = (message: string): void => resolve({ status: 0, message });
+    signal.addEventListener("abort", () => unanswered("timed out"));
+    const options = {
+      ca: decode(cluster["certificate-authority-data"]),
+      cert: decode(user["client-certificate-data"]),
+      key: decode(user["client-key-data"]),
+      servername: cluster["tls-server-name"],
+      agent: proxyUrl ? agentFor(proxyUrl, signal) : false,
+      signal,
+    };
+    https
+      .get(`${cluster.server.replace(/\/$/, "")}/api/v1/nodes?limit=1`, options, (response) => {
+        // A proxy's own refusal arrives as a response too, but not over TLS.
+        if ("encrypted" in response.socket) resolve({ status: response.statusCode ?? 0, message: "" });
+        else unanswered(`the proxy gave HTTP ${response.statusCode}`);
+        response.destroy();
+      })
+      .on("error", (error: NodeJS.ErrnoException) => unanswered(error.code ?? error.message));
+  });
+  return { certificatePems, signIn, viaProxy: Boolean(proxyUrl) };
+}

@@ -1,0 +1,33 @@
+# shellcheck shell=bash disable=SC2154 # api.sh sets $cert.
+# Whether this host is as the last `up` left it, and when its certificates end. Settings: ADDRESS, ROLE.
+fact member "$(cat /etc/bulkhead/member 2>/dev/null)"
+if [[ -s /etc/bulkhead/applied.sha256 ]]; then
+  sha256sum --check --quiet /etc/bulkhead/applied.sha256 2>/dev/null | sed 's/: FAILED.*//' | list edited-files
+fi
+
+# end_of LABEL <CERTIFICATE
+end_of() {
+  local end
+  end=$(openssl x509 -noout -enddate -dateopt iso_8601 2>/dev/null) && echo "${end#notAfter=}|$1"
+}
+
+served_at() {
+  timeout 5 openssl s_client -connect "$ADDRESS:$1" </dev/null 2>/dev/null | end_of "the certificate served on port $1"
+}
+
+ends() {
+  local file
+  shopt -s nullglob
+  for file in /etc/kubernetes/pki/{,etcd/}*.crt /var/lib/kubelet/pki/{serving.crt,kubelet-client-current.pem}; do
+    # shellcheck disable=SC2094 # The name is only a label.
+    end_of "$file" <"$file"
+  done
+  for file in /etc/kubernetes/*.conf; do
+    sed -n 's/^ *client-certificate-data: *//p' "$file" 2>/dev/null | base64 -d | end_of "$file"
+  done
+  # A process that was not restarted still serves the old one.
+  served_at 10250
+  [[ $ROLE != control-plane ]] || served_at 6443
+}
+
+IFS='|' read -r end label < <(ends | sort) && fact first-expiry "$end" "$label"
