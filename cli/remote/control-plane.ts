@@ -1,0 +1,40 @@
+import type { Inventory, InventoryNode } from "../../components/plan/inventory";
+import { lastWords, type Remote, type RemoteFactory, withRemote } from "./index";
+
+export interface ControlPlaneChoice {
+  /** Only this one. */
+  node?: string;
+  open?: RemoteFactory;
+}
+
+/** Does `work` on one control plane after another until it succeeds, since any of them may be dead. */
+export async function onAnyControlPlane<T>(
+  { nodes }: Inventory,
+  { node: named, open }: ControlPlaneChoice,
+  work: (remote: Remote, node: InventoryNode) => Promise<T>,
+): Promise<T> {
+  const controlPlanes = nodes.filter(({ role }) => role === "control-plane");
+  const candidates = controlPlanes.filter(({ name }) => named === undefined || name === named.trim().toLowerCase());
+  if (candidates.length === 0) {
+    const names = controlPlanes.map(({ name }) => name).join(", ") || "none";
+    throw new Error(
+      `${named === undefined ? "There is no control plane" : `--node: ${named} is not a control plane`}. The stack has: ${names}.`,
+    );
+  }
+  const failures: string[] = [];
+  for (const node of candidates) {
+    try {
+      return await withRemote(node.access, (remote) => work(remote, node), open);
+    } catch (error) {
+      failures.push(`  ${node.name}: ${(error as Error).message}`);
+    }
+  }
+  throw new Error(["No control plane could do it.", ...failures].join("\n"));
+}
+
+/** What the script printed, or its last words as an error. */
+export async function outputOf(remote: Remote, script: string, settings: Record<string, string>): Promise<string> {
+  const result = await remote.run(script, settings);
+  if (result.exitCode !== 0) throw new Error(lastWords(result));
+  return result.stdout.trim();
+}

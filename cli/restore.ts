@@ -1,0 +1,129 @@
+import { createHash } from "node:crypto";
+import os from "node:os";
+import path from "node:path";
+import readline from "node:readline/promises";
+import { Command } from "commander";
+import semver from "semver";
+import type { HostAccess, Inventory } from "../components/plan/inventory";
+import { type Manifest, SNAPSHOT, unpackBackup } from "./backup-file";
+import { type RemoteFactory, withRemote } from "./remote";
+import { withScratchFolder } from "./scratch";
+import { findStack, pulumiOutput, readCluster, type Stack, type StackOptions, withStackOptions } from "./stack";
+
+/** Where the step that founds the cluster looks for a snapshot. */
+const SNAPSHOT_ON_HOST = "/var/lib/bulkhead/restore.db";
+
+export interface RestoreOptions {
+  /** Asked once, after the preview and before any change. */
+  confirm(): Promise<boolean>;
+  /** For `pulumi preview` and `pulumi up`. */
+  pulumiArgs?: string[];
+  open?: RemoteFactory;
+}
+
+interface Target {
+  restoredFrom: string;
+  node: string;
+  access: HostAccess;
+}
+
+function refuseMismatch(file: string, manifest: Manifest, { clusterId, kubernetesVersion }: Inventory): void {
+  if (manifest.clusterId !== clusterId) {
+    throw new Error(
+      `${file} is a backup of cluster ${manifest.clusterId}, and this stack is cluster ${clusterId}. ` +
+        "Only the stack that made a backup has its keys: choose it with --stack.",
+    );
+  }
+  if (semver.minor(manifest.kubernetesVersion) > semver.minor(kubernetesVersion)) {
+    throw new Error(
+      `${file} is from Kubernetes ${manifest.kubernetesVersion}, whose data ${kubernetesVersion} cannot read.`,
+    );
+  }
+}
+
+/** Stays the same while a restore is retried, and differs when one backup serves again after another loss. */
+function restoreToken({ snapshot }: Manifest, { nodes }: Inventory): string {
+  const replaced = nodes.filter(({ role }) => role === "control-plane").map(({ name }) => name);
+  return `${snapshot.sha256.slice(0, 16)}-${createHash("sha256").update(replaced.sort().join()).digest("hex").slice(0, 8)}`;
+}
+
+/** The stack's outputs date from before the loss, so the cluster records the host that awaits the snapshot. */
+async function findTarget(stack: Stack, token: string): Promise<Target | undefined> {
+  const reveal = (_: string, value: { plaintext?: string } | null): unknown =>
+    typeof value?.plaintext === "string" ? JSON.parse(value.plaintext, reveal) : value;
+  const { deployment } = JSON.parse(await pulumiOutput(stack, ["stack", "export", "--show-secrets"]), reveal) as {
+    deployment: { resources?: { type: string; outputs?: Target }[] };
+  };
+  return deployment.resources?.find(
+    ({ type, outputs }) => type === "bulkhead:index:RestoreTarget" && outputs?.restoredFrom === token,
+  )?.outputs;
+}
+
+/** Sets `restoredFrom`, and leaves it set only if the preview passes and the user agrees. */
+async function propose(stack: Stack, token: string, { confirm, pulumiArgs = [] }: RestoreOptions): Promise<void> {
+  const before = await stack.run(["config", "get", "restoredFrom"]);
+  // Pulumi takes a long run of hex for a secret unless told otherwise.
+  const set = (value: string): Promise<string> =>
+    pulumiOutput(stack, ["config", "set", "--plaintext", "restoredFrom", value]);
+  await set(token);
+  try {
+    const { exitCode } = await stack.run(["preview", ...pulumiArgs], { inherit: true });
+    if (exitCode !== 0) throw new Error("The preview failed, as shown above. Nothing was changed.");
+    if (!(await confirm())) throw new Error("Nothing was changed.");
+  } catch (error) {
+    await (before.exitCode === 0 ? set(before.stdout.trim()) : pulumiOutput(stack, ["config", "rm", "restoredFrom"]));
+    throw error;
+  }
+}
+
+/** Founds the cluster again from `file`, on the control planes that the stack's config now declares. Safe to repeat. */
+export async function restore(stack: Stack, file: string, options: RestoreOptions): Promise<void> {
+  const up = ["up", "--yes", "--skip-preview", ...(options.pulumiArgs ?? [])];
+  await withScratchFolder(os.tmpdir(), async (folder) => {
+    const manifest = await unpackBackup(file, folder);
+    const { inventory } = await readCluster(stack);
+    refuseMismatch(file, manifest, inventory);
+    console.log(`Restoring the cluster as it was at ${manifest.createdAt}. Later changes will be lost.`);
+    const token = restoreToken(manifest, inventory);
+    await propose(stack, token, options);
+
+    // This `up` makes the new hosts and then stops for want of the snapshot, so its failure is expected.
+    console.log("Preparing the new control planes...");
+    const prepared = await stack.run(up);
+    const target = await findTarget(stack, token);
+    if (!target) throw new Error(`${prepared.all}\nThe new hosts are not ready. Mend the above, then restore again.`);
+    if (prepared.exitCode === 0) return;
+
+    console.log(`Sending the snapshot to ${target.node}...`);
+    await withRemote(
+      target.access,
+      (remote) => remote.upload(SNAPSHOT_ON_HOST, path.join(folder, SNAPSHOT)),
+      options.open,
+    );
+    const { exitCode } = await stack.run(up, { inherit: true });
+    if (exitCode !== 0) throw new Error("The restore did not finish. Mend the above, then restore again.");
+    // The step deletes the snapshot that it uses, but on a retry it may have run already.
+    await withRemote(target.access, (remote) => remote.run(`rm -f ${SNAPSHOT_ON_HOST}`), options.open);
+  });
+}
+
+async function askUser(): Promise<boolean> {
+  const terminal = readline.createInterface({ input: process.stdin, output: process.stdout });
+  const declined = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
+  const answer = await Promise.race([terminal.question("Restore? [y/N] ").catch(() => ""), declined]);
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+export function restoreCommand(): Command {
+  return withStackOptions(new Command("restore"))
+    .description("restore a backup onto new control planes; first mark the old ones lost and add the new ones")
+    .argument("<file>", "what `bulkhead backup` wrote")
+    .argument("[pulumi-args...]", "after --, options for `pulumi preview` and `pulumi up`")
+    .option("-y, --yes", "do not ask after the preview")
+    .action(async (file: string, pulumiArgs: string[], options: StackOptions & { yes?: boolean }) => {
+      if (!options.yes && !process.stdin.isTTY) throw new Error("There is no terminal to ask on. Pass --yes.");
+      await restore(await findStack(options), file, { pulumiArgs, confirm: async () => options.yes ?? askUser() });
+      console.log("Restored. Check it with `bulkhead verify`, and commit the stack's config.");
+    });
+}
