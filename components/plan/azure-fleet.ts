@@ -1,0 +1,50 @@
+import type { FleetRequest, Machine, MachineShape } from "./azure-ledger";
+import type { AzurePool, AzureSettings } from "./azure-settings";
+import { sizeOf, startOf, toAddress } from "./ranges";
+import type { ClusterSettings } from "./settings";
+
+export type SubnetSettings = ClusterSettings & { nodeSubnet: string };
+
+/** Azure keeps a subnet's first four addresses and its last. The fifth is the load balancer's. */
+const BALANCER_PLACE = 4;
+const FIRST_MACHINE_PLACE = 5;
+
+export const balancerAddress = (nodeSubnet: string): string => toAddress(startOf(nodeSubnet) + BALANCER_PLACE);
+
+export const machineAddress = (nodeSubnet: string, { slot }: Machine): string =>
+  toAddress(startOf(nodeSubnet) + FIRST_MACHINE_PLACE + slot);
+
+export function fleetRequest(azure: AzureSettings, cluster: SubnetSettings): FleetRequest {
+  return {
+    fixed: {
+      "azure.location": azure.location,
+      "azure.resourceGroupName": azure.resourceGroupName ?? "",
+      "azure.adminUsername": azure.adminUsername,
+      "azure.subnet.id": azure.subnet?.id ?? "",
+      "azure.subnet.routeTableId": azure.subnet?.routeTableId ?? "",
+      "azure.api.public": String(azure.api.public),
+      "azure.api.zones": azure.api.zones.join(", "),
+      // The cluster refuses these too, but only after the network would have changed.
+      nodeSubnet: cluster.nodeSubnet,
+      podSubnet: cluster.podSubnet,
+      nodeCidrMaskSize: String(cluster.nodeCidrMaskSize),
+      "podNetwork.type": cluster.podNetwork.type,
+    },
+    pools: Object.entries(azure.pools)
+      .map(([name, { role, count, zones }]) => ({ name, role, count, zones }))
+      .sort((a, b) => a.role.localeCompare(b.role, "en") || a.name.localeCompare(b.name, "en")),
+    replace: azure.replace,
+    lost: azure.lost,
+    slots: sizeOf(cluster.nodeSubnet) - FIRST_MACHINE_PLACE - 1,
+    restoredFrom: cluster.restoredFrom ?? "",
+  };
+}
+
+export function machineShape(machine: Machine, pool: AzurePool): MachineShape {
+  const { size, diskGb, diskType, encryptionAtHost, zones } = pool;
+  return {
+    machine,
+    zones,
+    hardware: { size, diskGb: String(diskGb), diskType, encryptionAtHost: String(encryptionAtHost) },
+  };
+}
