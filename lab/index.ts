@@ -3,6 +3,7 @@ export { bootHosts, type BootOptions, labDown, powerOff, powerOn, reimage, remov
 export type { LabHost } from "./hosts/record";
 export { testImage } from "./images/names";
 export { type LabLogin, labLogin, loginKeyFile } from "./login";
+export { type Mirror, startMirror } from "./mirror";
 export { labNetwork } from "./network";
 export { type LabClusterSettings, labClusterSettings } from "./settings";
 export { labUnavailableReason } from "./setup/machine";

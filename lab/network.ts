@@ -60,6 +60,8 @@ export function ensureBridge(): Promise<void> {
 export function removeBridge(): Promise<void> {
   return withLock("bridge", async () => {
     const all = await links();
-    if (all.some((link) => link.ifname === bridge) && !otherOwner(all)) await run(["ip", "link", "delete", bridge]);
+    // An interruption can leave it without an alias.
+    const ours = all.some((link) => link.ifname === bridge && (link.ifalias ?? stateDir) === stateDir);
+    if (ours && !otherOwner(all)) await run(["ip", "link", "delete", bridge]);
   });
 }

@@ -9,6 +9,12 @@ shadow() {
   [[ ! -e $1 ]] || mount --bind "$copy" "$1"
 }
 
+# Adds the remaining arguments, as lines, to a systemd unit.
+drop_in() {
+  mkdir -p "/run/systemd/system/$1.d"
+  printf '%s\n' "${@:2}" >"/run/systemd/system/$1.d/lab.conf"
+}
+
 mkdir /run/lab
 
 # Only the network's sysctls belong to this host.
@@ -25,6 +31,12 @@ shadow /proc/sys/kernel/random/boot_id </proc/sys/kernel/random/uuid
 shadow /proc/swaps <<<'Filename Type Size Used Priority'
 shadow /proc/sysrq-trigger </dev/null
 ln -s null /dev/kmsg
+
+# A pod that ignores SIGTERM would hold up a reboot for 90 seconds, and one that systemd lost track of for 90 more.
+drop_in cri-containerd-.scope '[Scope]' 'TimeoutStopSec=2'
+for unit in systemd-{reboot,poweroff}.service; do
+  drop_in "$unit" '[Service]' 'Type=oneshot' "ExecStart=-/bin/bash -c 'kill -KILL -1'"
+done
 
 arguments=()
 if [[ ! -e /sys/fs/cgroup/cgroup.controllers ]]; then

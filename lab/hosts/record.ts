@@ -15,8 +15,10 @@ export interface HostRecord extends LabHost {
 }
 
 /** A name becomes a folder, a cgroup and a host name. */
+const validName = /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/;
+
 export function hostDir(name: string): string {
-  if (/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name)) return path.join(hostsDir, name);
+  if (validName.test(name)) return path.join(hostsDir, name);
   throw new Error(`"${name}" cannot name a lab host: use up to 63 lower-case letters, digits and inner hyphens.`);
 }
 
@@ -42,7 +44,7 @@ export function findRecord(name: string): HostRecord | undefined {
 
 /** Includes hosts that an interruption left half made. */
 export function hostFolders(): string[] {
-  return fs.existsSync(hostsDir) ? fs.readdirSync(hostsDir) : [];
+  return fs.existsSync(hostsDir) ? fs.readdirSync(hostsDir).filter((name) => validName.test(name)) : [];
 }
 
 export function allRecords(): HostRecord[] {

@@ -2,7 +2,6 @@
 # Kills every process in the cgroups whose name matches CGROUP, then removes them and the links that match PORT.
 set -euo pipefail
 cgroup=$1 port=$2
-shopt -s nullglob
 
 mapfile -t roots < <(find /sys/fs/cgroup -type d -name 'bulkhead-*' -prune -name "$cgroup" -print 2>/dev/null)
 
@@ -20,7 +19,8 @@ for root in "${roots[@]}"; do
   done
 done
 
-for link in /sys/class/net/*; do
+while read -r link _; do
+  link=${link%@*}
   # shellcheck disable=SC2053 # PORT is a pattern
-  [[ ${link##*/} != $port ]] || ip link delete "${link##*/}" 2>/dev/null || [[ ! -e $link ]]
-done
+  [[ $link != $port ]] || ip link delete "$link" 2>/dev/null || ! ip link show "$link"
+done < <(ip -brief link)

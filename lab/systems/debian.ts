@@ -1,3 +1,4 @@
+import fs from "node:fs/promises";
 import path from "node:path";
 import { cached } from "../setup/cache";
 import { runContained } from "../setup/run";
@@ -8,37 +9,36 @@ const nodePackages = [
   ...["containerd", "runc", "nftables", "iptables", "iproute2", "haproxy"],
   ...["jq", "curl", "openssl", "gpg", "ca-certificates", "procps"],
 ];
+const partPackages = [
+  ...["etcd-server", "etcd-client", "busybox-static", "catatonit"],
+  ...["nftables", "containernetworking-plugins"],
+];
 
-async function debianRoot(kind: string, packages: string[]): Promise<string> {
-  const script = "systems/bootstrap.sh";
+async function debianRoot(name: string, activity: string, script: string, packages: string[]): Promise<string> {
   const built = await cached({
-    name: `debian-${kind}`,
-    activity: `installing Debian for ${kind} hosts`,
+    name: `debian-${name}`,
+    activity,
     inputs: [debianCodename, packages],
     files: [script],
-    build: (directory) => runContained(script, [path.join(directory, "root"), debianCodename, packages.join(",")]),
+    async build(directory) {
+      // Its set-uid programs get no updates, so the machine's other users must not reach them.
+      await fs.chmod(directory, 0o700);
+      await runContained(script, [path.join(directory, "root"), debianCodename, packages.join(",")]);
+    },
   });
   return path.join(built, "root");
 }
 
 export function bareDebian(): Promise<string> {
-  return debianRoot("bare", barePackages);
+  return debianRoot("bare", "installing Debian for bare hosts", "systems/bootstrap.sh", barePackages);
 }
 
 export function preparedDebian(): Promise<string> {
-  return debianRoot("prepared", [...barePackages, ...nodePackages]);
+  const packages = [...barePackages, ...nodePackages];
+  return debianRoot("prepared", "installing Debian with containerd", "systems/bootstrap.sh", packages);
 }
 
 /** Debian packages, unpacked but not installed, from which the lab's images and CNI package take their files. */
-export async function debianParts(): Promise<string> {
-  const script = "systems/extract.sh";
-  const packages = "etcd-server,etcd-client,busybox-static,catatonit,nftables,containernetworking-plugins";
-  const built = await cached({
-    name: "debian-parts",
-    activity: "downloading etcd, nftables, BusyBox and the CNI plugins",
-    inputs: [debianCodename, packages],
-    files: [script],
-    build: (directory) => runContained(script, [path.join(directory, "root"), debianCodename, packages]),
-  });
-  return path.join(built, "root");
+export function debianParts(): Promise<string> {
+  return debianRoot("parts", "downloading etcd, nft, BusyBox and CNI plugins", "systems/extract.sh", partPackages);
 }

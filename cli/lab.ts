@@ -1,0 +1,55 @@
+import Table from "cli-table3";
+import { Command } from "commander";
+import execa from "execa";
+import { bootHosts, defaultKubernetesVersion, labDown, labLogin, loginKeyFile } from "../lab";
+import { execArguments } from "../lab/hosts/exec";
+import { requireLab } from "../lab/setup/machine";
+
+const defaultHosts = ["cp1", "worker1", "worker2"];
+
+function hostName(typed: string): string {
+  return typed.trim().toLowerCase();
+}
+
+async function up(names: string[], options: { kubernetesVersion: string; bare?: boolean }): Promise<void> {
+  const kubernetesVersion = options.kubernetesVersion.trim().replace(/^v/i, "");
+  const hosts = await bootHosts(names.map(hostName), { kubernetesVersion, bare: options.bare });
+  const table = new Table({ head: ["Host", "Address", "Host key"], style: { head: [], border: [], compact: true } });
+  table.push(...hosts.map((host) => [host.name, host.address, host.hostKey]));
+  console.log(`${table.toString()}\nLog in as ${labLogin().user} with the key ${loginKeyFile}`);
+}
+
+async function down(): Promise<void> {
+  await labDown();
+  console.log("The lab's hosts and bridge are gone. Its downloads are kept.");
+}
+
+async function exec(name: string, argv: string[]): Promise<void> {
+  requireLab();
+  const tty = Boolean(process.stdin.isTTY && process.stdout.isTTY);
+  const { exitCode } = await execa("runc", execArguments(hostName(name), argv, { tty }), {
+    stdio: "inherit",
+    reject: false,
+  });
+  process.exitCode = exitCode ?? 255;
+}
+
+export function labCommand(): Command {
+  const lab = new Command("lab").description("manage the Debian hosts that run on this machine");
+  lab
+    .command("up")
+    .description("boot hosts, creating those that do not exist")
+    .argument("[hosts...]", "host names", defaultHosts)
+    .option("--kubernetes-version <version>", "the release that new hosts have installed", defaultKubernetesVersion)
+    .option("--bare", "new hosts have nothing of Kubernetes")
+    .action(up);
+  lab.command("down").description("remove every host, with its disk, and the bridge").action(down);
+  lab
+    .command("exec")
+    .description("run a command on a host as root")
+    .usage("<host> -- <command...>")
+    .argument("<host>")
+    .argument("<command...>")
+    .action(exec);
+  return lab;
+}
