@@ -22,7 +22,7 @@ function launcher(script: string, settings: Record<string, string>): string {
     if (!/^[A-Za-z_]\w*$/.test(name)) throw new Error(`A setting cannot be named ${JSON.stringify(name)}.`);
     return `${name}=${decoded(`${value}.`)}; export ${name}="\${${name}%.}"; `;
   });
-  return `${exports.join("")}exec bash -c ${decoded(script)}\n`;
+  return `${exports.join("")}exec bash --norc -c ${decoded(script)}\n`;
 }
 
 export function sshRemote(access: SshAccess): Remote {

@@ -1,4 +1,5 @@
-import { createHash, createPublicKey, X509Certificate } from "node:crypto";
+import { createHash, createPublicKey } from "node:crypto";
+import { X509Certificate } from "@peculiar/x509";
 
 /** The same id as `key_id` in probes/facts.sh, of a certificate or a public key. */
 export function keyId(pem: string): string {
@@ -7,6 +8,6 @@ export function keyId(pem: string): string {
 }
 
 export const groupsOf = (certificatePem: string): string[] =>
-  [new X509Certificate(certificatePem).toLegacyObject().subject.O ?? []].flat();
+  new X509Certificate(certificatePem).subjectName.getField("O");
 
-export const endOf = (certificatePem: string): Date => new Date(new X509Certificate(certificatePem).validTo);
+export const endOf = (certificatePem: string): Date => new X509Certificate(certificatePem).notAfter;

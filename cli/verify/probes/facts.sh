@@ -13,7 +13,7 @@ fact() {
 # list NAME <LINES: how many lines there are, and the first few.
 list() {
   local lines
-  mapfile -t lines < <(cut -c 1-110 | sort -u)
+  mapfile -t lines < <(sort -u | cut -c 1-110)
   fact "$1" "${#lines[@]}" "${lines[@]:0:4}"
 }
 

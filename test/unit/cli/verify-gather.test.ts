@@ -1,0 +1,122 @@
+import { execFileSync } from "node:child_process";
+import http from "node:http";
+import https from "node:https";
+import net from "node:net";
+import type { TLSSocket } from "node:tls";
+import type { RemoteFactory } from "../../../cli/remote";
+import { Facts } from "../../../cli/verify/facts";
+import { gather } from "../../../cli/verify/gather";
+import { tryKubeconfig } from "../../../cli/verify/kubeconfig";
+import { clusterRun, hostRuns } from "../../../cli/verify/runs";
+import { kubeconfig } from "../../../components/plan/kubeconfig";
+import { inventoryOf, nodeNamed, selfSigned } from "./fixtures";
+import { healthyCluster, print } from "./healthy";
+
+describe("gathering", () => {
+  const inventory = inventoryOf(
+    ...["cp1", "cp2", "cp3"].map((name) => nodeNamed(name, "control-plane")),
+    nodeNamed("w1", "worker"),
+  );
+
+  async function gathered(trouble: Record<string, "dead" | "hung" | "no API">) {
+    const [runs, closed]: string[][] = [[], []];
+    const open: RemoteFactory = ({ host }: any): any => ({
+      async run(_: string, settings: Record<string, string>) {
+        runs.push(`${host} ${settings.DECLARED_NODES ? "cluster" : "host"}`);
+        if (trouble[host] === "dead") throw new Error("no route");
+        if (trouble[host] === "hung") return new Promise(() => {});
+        return { exitCode: 0, stdout: print({ ...healthyCluster, ...(trouble[host] && { "list-nodes": ["000"] }) }) };
+      },
+      close: async () => closed.push(host),
+    });
+    const evidence = await gather({ inventory, kubeconfig: "" }, { warnDays: 30, timeout: 0.05 }, open);
+    expect(closed.sort()).toEqual(["cp1", "cp2", "cp3", "w1"]);
+    return { evidence, runs: runs.sort() };
+  }
+
+  test("each node gets one run, and one control plane a second", async () => {
+    expect((await gathered({})).runs).toEqual(["cp1 cluster", "cp1 host", "cp2 host", "cp3 host", "w1 host"]);
+  });
+
+  test("dead and hung nodes are tried once, and the next control plane answers for the cluster", async () => {
+    const { evidence, runs } = await gathered({ cp1: "dead", cp2: "no API", w1: "hung" });
+    expect(runs).toEqual(["cp1 host", "cp2 cluster", "cp2 host", "cp3 cluster", "cp3 host", "w1 host"]);
+    expect(evidence.cluster).toBeInstanceOf(Facts);
+    expect(evidence.hosts.map(({ observed }) => observed instanceof Facts)).toEqual([false, true, true, false]);
+  });
+
+  test("with no API anywhere, the reason is kept", async () => {
+    const { evidence } = await gathered({ cp1: "dead", cp2: "dead", cp3: "no API" });
+    expect(evidence.cluster).toEqual(new Error("cp3: the API server gave no answer"));
+  });
+
+  test("the scripts, once joined, are valid Bash and hold nothing of SSH's keys", () => {
+    const node = { ...inventory.nodes[0], access: { ...inventory.nodes[0].access, privateKey: "hush" } };
+    for (const run of [hostRuns(inventoryOf(node))(node), clusterRun(inventoryOf(node), node)]) {
+      execFileSync("bash", ["-n"], { input: run.script });
+      expect(JSON.stringify(run)).not.toContain("hush");
+    }
+  });
+});
+
+describe("signing in with the exported kubeconfig", () => {
+  const serving = selfSigned("/CN=api", { extra: ["-addext", "subjectAltName=IP:127.0.0.1,DNS:api.invalid"] });
+  const user = { name: "admin", ...selfSigned("/O=bulkhead:admins/CN=admin") };
+  const portOf = (server: net.Server) => (server.address() as net.AddressInfo).port;
+  const api = https.createServer(
+    { cert: serving.certPem, key: serving.keyPem, ca: user.certPem, requestCert: true, rejectUnauthorized: false },
+    (request, response) => response.writeHead((request.socket as TLSSocket).authorized ? 200 : 401).end(),
+  );
+  const relay = (client: net.Socket) => {
+    const upstream = net.connect(portOf(api), "127.0.0.1");
+    for (const side of [client, upstream]) side.on("error", () => [client, upstream].forEach((end) => end.destroy()));
+    client.pipe(upstream).pipe(client);
+  };
+  const httpProxy = http.createServer().on("connect", (request, client: net.Socket) => {
+    if (request.url !== "api.invalid:6443") return client.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+    client.write("HTTP/1.1 200 OK\r\n\r\n");
+    relay(client);
+  });
+  const socksProxy = net.createServer((client) =>
+    client.once("data", () => {
+      client.write(Buffer.from([5, 0]));
+      client.once("data", () => {
+        client.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+        relay(client);
+      });
+    }),
+  );
+  const servers = [api, httpProxy, socksProxy];
+  beforeAll(() =>
+    Promise.all(servers.map((server) => new Promise<void>((done) => server.listen(0, "127.0.0.1", done)))),
+  );
+  afterAll(() => servers.forEach((server) => server.close()));
+
+  const config = (endpoint: string, proxyUrl?: string) =>
+    kubeconfig({ servers: [{ name: "c", endpoint }], caCertPem: serving.certPem, user, proxyUrl });
+  const signIn = async (text: string, override?: string) => (await tryKubeconfig(text, override)).signIn;
+
+  test("directly", async () => {
+    expect((await signIn(config(`127.0.0.1:${portOf(api)}`))).status).toBe(200);
+  });
+
+  test("through its own proxy-url", async () => {
+    expect((await signIn(config("api.invalid:6443", `http://127.0.0.1:${portOf(httpProxy)}`))).status).toBe(200);
+  });
+
+  test("through --proxy-url, which wins, and leaves the name to a SOCKS proxy", async () => {
+    const text = config("api.invalid:6443", "http://proxy.invalid");
+    expect((await signIn(text, `socks5://127.0.0.1:${portOf(socksProxy)}`)).status).toBe(200);
+  });
+
+  test("a proxy's refusal is not taken for the API server's", async () => {
+    const text = config("other.invalid:6443", `http://127.0.0.1:${portOf(httpProxy)}`);
+    expect(await signIn(text)).toEqual({ status: 0, message: "the proxy gave HTTP 403" });
+  });
+
+  test("a broken kubeconfig is not quoted", async () => {
+    await expect(tryKubeconfig("key: hush\n\t[")).rejects.toThrow(
+      /^The stack's `kubeconfig` output is not a [a-z ]+\.$/,
+    );
+  });
+});
