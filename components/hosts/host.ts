@@ -13,7 +13,7 @@ export interface Step {
   files?: pulumi.Input<Record<string, string>>;
   deadlineSeconds: number;
   /** Bash text to run, with the same settings and files, when the step is deleted. Not every host can. */
-  undo?: string;
+  undo?: pulumi.Input<string | undefined>;
   /** Runs once: later changes to the step or its host are ignored. */
   once?: boolean;
   /** The step before this one may have rebooted the host. */

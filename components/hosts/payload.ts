@@ -1,12 +1,17 @@
+import { gzipSync } from "fflate";
+
 /**
- * What run-step.sh reads on its standard input: a line for each setting and file. Values are encoded, so no shell
- * ever parses them. The last line shows that nothing was cut off.
+ * What run-step.sh reads on its standard input: kind, name and value of each setting and file, NUL-separated so that
+ * no shell ever parses them, and compressed because state holds it twice. fflate gives the same bytes on every
+ * machine; Node's zlib does not, which would show as a change.
  */
 export function encodePayload(settings: Record<string, string> = {}, files: Record<string, string> = {}): string {
-  const lines = (kind: string, values: Record<string, string>): string[] =>
-    Object.entries(values).map(([name, value]) => {
+  const fields = (kind: string, values: Record<string, string>): string[] =>
+    Object.entries(values).flatMap(([name, value]) => {
       if (!/^\w[\w.-]*$/.test(name)) throw new Error(`A step's ${kind} cannot be named ${JSON.stringify(name)}.`);
-      return `${kind} ${name} ${Buffer.from(value).toString("base64")}\n`;
+      if (value.includes("\0")) throw new Error(`The ${kind} ${name} holds a NUL character. Remove it.`);
+      return [kind, name, value];
     });
-  return [...lines("setting", settings), ...lines("file", files), "end\n"].join("");
+  const text = [...fields("setting", settings), ...fields("file", files), "end", ""].join("\0");
+  return Buffer.from(gzipSync(Buffer.from(text), { level: 9, mtime: 0 })).toString("base64");
 }

@@ -38,6 +38,8 @@ export interface InventoryNode {
   role: Role;
   address: string;
   access: HostAccess;
+  /** Lets `verify` search a host for the private half. */
+  enrolmentPublicKeyPem: string;
   /** The key lines of each managed account. */
   authorizedKeys: Record<string, string[]>;
 }

@@ -7,13 +7,13 @@ set -euo pipefail
 # shellcheck disable=SC2016 # The unit's shell expands these.
 unpack='
 set -euo pipefail
-while read -r kind name data && [[ $kind != end ]]; do
-  printf %s "$data" | base64 -d >"$name"
-  [[ $kind == file ]] || { export "$name=$(<"$name")"; rm "$name"; }
-done
+exec 3<&0
+while read -rd "" kind && read -rd "" name && IFS= read -rd "" value; do
+  if [[ $kind == file ]]; then printf %s "$value" >"$name"; else export "$name=$value"; fi
+done < <(base64 -d <&3 | gunzip)
 [[ $kind == end ]]
 printf %s "$BULKHEAD_STEP" >step.sh
-exec env -u BULKHEAD_STEP HOME=/root bash step.sh </dev/null
+exec env -u BULKHEAD_STEP HOME=/root bash step.sh </dev/null 3<&-
 '
 exec 9>/run/bulkhead.lock
 flock -w "$1" 9 || { echo "Another step is still running on this host. Let it end, then try again." >&2; exit 1; }

@@ -1,0 +1,36 @@
+import type { z } from "zod";
+import type { Host } from "../hosts/host";
+import type { ClusterPkiArgs } from "../pki/cluster-pki";
+import { clusterProblems, nodeSchema, type NodeSettings } from "../plan/nodes";
+import { parseEach, refuse } from "../plan/problems";
+import { clusterSettingsSchema, type ClusterSettings, type ClusterSettingsInput } from "../plan/settings";
+
+export type ClusterNodeArgs = z.input<typeof nodeSchema> & { host: Host };
+
+/** The settings are those of the stack config; docs/config.md describes each. */
+export interface ClusterArgs extends ClusterSettingsInput {
+  nodes: ClusterNodeArgs[];
+  ca?: ClusterPkiArgs["ca"];
+}
+
+export interface CheckedArgs {
+  settings: ClusterSettings;
+  nodes: { settings: NodeSettings; host: Host }[];
+}
+
+export function checkArgs({ nodes: given, ...rest }: Omit<ClusterArgs, "ca">): CheckedArgs {
+  const settings = parseEach(clusterSettingsSchema, rest);
+  const nodes = given.map(({ host, ...node }, index) => ({ host, ...parseEach(nodeSchema, node, ["nodes", index]) }));
+  refuse([
+    ...settings.problems,
+    ...nodes.flatMap((node) => node.problems),
+    ...clusterProblems(
+      settings.value,
+      nodes.map((node) => node.value),
+    ),
+  ]);
+  return {
+    settings: settings.value as ClusterSettings,
+    nodes: nodes.map(({ host, value }) => ({ host, settings: value as NodeSettings })),
+  };
+}

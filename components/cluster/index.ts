@@ -1,0 +1,155 @@
+import { Provider } from "@pulumi/kubernetes/provider";
+import * as pulumi from "@pulumi/pulumi";
+import { createLeaf } from "../pki/certificates";
+import { ClusterPki } from "../pki/cluster-pki";
+import { adminGroups } from "../plan/core-bindings";
+import { declaredSettings } from "../plan/declaration";
+import type { ControllerAccount, Inventory } from "../plan/inventory";
+import { kubeconfig } from "../plan/kubeconfig";
+import { reviewCompletion, reviewRequest, type Declaration, type Ledger } from "../plan/ledger";
+import { clusterProblems } from "../plan/nodes";
+import { refuse } from "../plan/problems";
+import type { ClusterSettings } from "../plan/settings";
+import { ControlPlaneControllerRbac } from "../rbac";
+import { checkArgs, type ClusterArgs } from "./args";
+import { remember } from "./ledger";
+import { ClusterNode } from "./node";
+import { rollOut } from "./rollout";
+import { Steps } from "./steps";
+
+/** A kubeadm cluster on the given hosts. */
+export class Cluster extends pulumi.ComponentResource {
+  readonly pki: ClusterPki;
+  /** For people. Secret. */
+  readonly kubeconfig: pulumi.Output<string>;
+  /** For the `bulkhead` command: export it under this name, beside `kubeconfig`. Secret. */
+  readonly inventory: pulumi.Output<Inventory>;
+  /** When the kubeconfig and each node's certificates expire, in RFC 3339. */
+  readonly certificateExpiry: pulumi.Output<{ kubeconfig: string; nodes: Record<string, string> }>;
+
+  readonly #name: string;
+  readonly #settings: ClusterSettings;
+  readonly #live: ClusterNode[];
+  readonly #settled: pulumi.Resource[];
+  #provider?: Provider;
+
+  constructor(name: string, { ca, ...args }: ClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+    const { settings, nodes: declaredNodes } = checkArgs(args);
+    super("bulkhead:index:Cluster", name, {}, opts);
+    this.#name = name;
+    this.#settings = settings;
+    const pki = new ClusterPki(name, { ca, encryptionKeys: settings.encryptionKey }, { parent: this });
+    this.pki = pki;
+
+    const bastionLogins = pulumi
+      .all(declaredNodes.map(({ host }) => host.logins))
+      .apply((logins) => [...new Map(logins.flat().map((login) => [JSON.stringify(login), login])).values()])
+      .apply((logins) => logins.filter((login) => !login.direct));
+    const context = { clusterName: name, parent: this, settings, ca: pki.ca, bastionLogins };
+    const nodes = declaredNodes.map((node) => new ClusterNode(node.settings, node.host, context));
+    this.#live = nodes.filter((node) => !node.lost);
+
+    const declared = declare(settings, pki, nodes);
+    const ledger = remember<Declaration, Ledger>(
+      `${name}-ledger`,
+      { declared, review: reviewRequest, fields: ["members", "rollout"] },
+      { parent: this },
+    );
+    this.#settled = rollOut({ name, parent: this, settings, nodes, ledger, steps: new Steps(settings, pki, nodes) });
+    remember(`${name}-completed`, { declared, review: reviewCompletion }, { parent: this, dependsOn: this.#settled });
+
+    const admin = this.#admin("admin", adminGroups.people);
+    this.kubeconfig = admin.kubeconfig;
+    this.certificateExpiry = pulumi.output({
+      kubeconfig: admin.expires,
+      nodes: Object.fromEntries(this.#live.map((node) => [node.name, node.identity.serving.expires])),
+    });
+    this.inventory = pulumi.secret({
+      clusterId: pki.id,
+      kubernetesVersion: settings.kubernetesVersion,
+      caCertPem: pki.ca.certPem,
+      nodes: this.#live.map((node) => node.inventory),
+      controller: this.#controller(ledger),
+    });
+    this.#announceRestoreTarget();
+    this.registerOutputs({});
+  }
+
+  /** A Kubernetes provider with Pulumi's own identity. It is created on first use, and waits for the cluster. */
+  get provider(): Provider {
+    this.#provider ??= new Provider(
+      this.#name,
+      // With an identifier, a new endpoint or certificate replaces nothing in the cluster.
+      { kubeconfig: this.#admin("pulumi", adminGroups.pulumi).kubeconfig, clusterIdentifier: this.pki.id },
+      { parent: this, dependsOn: this.#settled },
+    );
+    return this.#provider;
+  }
+
+  #admin(user: string, group: string): { kubeconfig: pulumi.Output<string>; expires: pulumi.Output<string> } {
+    const { certificates, externalEndpoint, controlPlaneEndpoint, proxyUrl } = this.#settings;
+    const request = {
+      commonName: `bulkhead-${user}`,
+      organization: group,
+      use: "client_auth",
+      ...certificates,
+    } as const;
+    const { certPem, keyPem, expires } = createLeaf(`${this.#name}-${user}`, this.pki.ca, request, this);
+    const endpoint = externalEndpoint ?? controlPlaneEndpoint;
+    const direct = this.#live
+      .filter((node) => node.isControlPlane)
+      .map((node) => ({ name: node.prefix, endpoint: pulumi.interpolate`${node.host.address}:6443` }));
+    const plan = pulumi.output({
+      servers: [...(endpoint ? [{ name: this.#name, endpoint }] : []), ...direct],
+      caCertPem: this.pki.ca.certPem,
+      user: { name: `${this.#name}-${user}`, certPem, keyPem },
+      proxyUrl,
+    });
+    return { kubeconfig: pulumi.secret(plan.apply(kubeconfig)), expires };
+  }
+
+  /** The objects go when the ledger does, so `destroy` needs no API server. */
+  #controller(ledger: pulumi.Resource): ControllerAccount | undefined {
+    const { controlPlaneController } = this.#settings;
+    if (!controlPlaneController) return undefined;
+    const opts = { parent: this, providers: [this.provider], deletedWith: ledger };
+    return new ControlPlaneControllerRbac(`${this.#name}-controller`, controlPlaneController, opts).account;
+  }
+
+  /** A restore starts before any stack output names the new control plane, so `bulkhead restore` finds it here. */
+  #announceRestoreTarget(): void {
+    const { restoredFrom } = this.#settings;
+    const node = this.#live.find((candidate) => candidate.isControlPlane);
+    if (!restoredFrom || !node) return;
+    const outputs = { restoredFrom, node: node.name, access: pulumi.secret(node.host.access) };
+    new RestoreTarget(`${this.#name}-restore-target`, outputs, { parent: this });
+  }
+}
+
+class RestoreTarget extends pulumi.ComponentResource {
+  constructor(name: string, outputs: pulumi.Inputs, opts: pulumi.ComponentResourceOptions) {
+    super("bulkhead:index:RestoreTarget", name, {}, opts);
+    this.registerOutputs(outputs);
+  }
+}
+
+/** Field by field, so that a preview that lacks an address or a key can still refuse the rest. */
+function declare(settings: ClusterSettings, pki: ClusterPki, nodes: ClusterNode[]): pulumi.Inputs {
+  const { fixed, ...rest } = declaredSettings(settings);
+  // Addresses may come from other resources. Every step waits for the ledger, and so for this check.
+  const checked = pulumi.all(nodes.map((node) => node.planned)).apply((planned) => {
+    refuse(clusterProblems(settings, planned));
+    return planned.map((node) => node.address);
+  });
+  return {
+    ...rest,
+    fixed: { ...fixed, pki: pki.id },
+    nodes: nodes.map(({ settings: { name, role, incarnation, lost } }, index) => ({
+      name,
+      role,
+      address: checked[index],
+      incarnation,
+      lost,
+    })),
+  };
+}

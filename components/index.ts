@@ -1,0 +1,10 @@
+export { Cluster } from "./cluster";
+export type { ClusterArgs, ClusterNodeArgs } from "./cluster/args";
+export type { Host, Step } from "./hosts/host";
+export { SshHost, type SshHostArgs } from "./hosts/ssh";
+export type { KeyPair, Leaf, Lifetime } from "./pki/certificates";
+export { ClusterPki, type ClusterPkiArgs } from "./pki/cluster-pki";
+export { NodeIdentity, type NodeIdentityArgs } from "./pki/node-identity";
+export type { Inventory } from "./plan/inventory";
+export { ControlPlaneControllerRbac, type ControlPlaneControllerRbacArgs } from "./rbac";
+export { AuthorizedKeys, type AuthorizedKeysArgs } from "./ssh-keys";

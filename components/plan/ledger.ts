@@ -1,0 +1,179 @@
+// Pulumi serialises these functions into state, so they use no library.
+import type { Role } from "./inventory";
+import type { Problem } from "./problems";
+
+export interface DeclaredNode {
+  name: string;
+  role: Role;
+  address: string;
+  incarnation: number;
+  lost: boolean;
+}
+
+export interface Declaration {
+  kubernetesVersion: string;
+  reboot: string;
+  restoredFrom: string;
+  encryptionKey: number;
+  /** What can never change, by config key. */
+  fixed: Record<string, string>;
+  nodes: DeclaredNode[];
+}
+
+export interface Member {
+  name: string;
+  /** The rollout during which it was declared. */
+  since: number;
+  /** Nodes declared in one `up` share a number, and later ones have a higher one. */
+  arrival: number;
+}
+
+export interface Ledger {
+  declared: Declaration;
+  /** Counts the upgrades and reboots asked for. */
+  rollout: number;
+  /** Oldest first. */
+  members: Member[];
+  /** The last incarnation of each name that has left. */
+  retired: Record<string, number>;
+}
+
+export interface Review<T> {
+  record: T;
+  problems: Problem[];
+}
+
+/** How the engine spells a string that a preview does not know yet. */
+const unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+
+const live = (declaration: Declaration): DeclaredNode[] => declaration.nodes.filter((node) => !node.lost);
+const controlPlanes = (declaration: Declaration): DeclaredNode[] =>
+  live(declaration).filter((node) => node.role === "control-plane");
+const identity = (node: DeclaredNode): string => `${node.name} ${node.incarnation}`;
+const identities = (nodes: DeclaredNode[]): Set<string> => new Set(nodes.map(identity));
+const restoring = (old: Declaration, next: Declaration): boolean =>
+  next.restoredFrom !== "" && next.restoredFrom !== old.restoredFrom;
+
+function fixedProblems(old: Declaration, next: Declaration): Problem[] {
+  const problems: Problem[] = [];
+  for (const key of Object.keys(old.fixed)) {
+    if (next.fixed[key] === old.fixed[key]) continue;
+    const was = key === "pki" ? "its CAs and signing key" : old.fixed[key] || "none";
+    const message = `Fixed for the cluster's life, and it was built with ${was}. Put that back, or destroy the cluster first.`;
+    problems.push({ key, message });
+  }
+  return problems;
+}
+
+function survivorProblems(old: Declaration, next: Declaration): Problem[] {
+  const staying = identities(controlPlanes(next));
+  const survivors = controlPlanes(old).filter((node) => staying.has(identity(node)));
+  if (restoring(old, next)) {
+    const message = "A restore needs new control planes. Mark the old ones `lost: true` and add others.";
+    return survivors.length > 0 ? [{ key: "restoredFrom", message }] : [];
+  }
+  // With every node lost, nothing is left to protect and `destroy` needs to get through.
+  if (survivors.length > 0 || live(next).length === 0) return [];
+  const message =
+    "This would lose every control plane. Add a new one in one `up` and remove the old in the next; " +
+    "if they are all gone, use `bulkhead restore`.";
+  return [{ key: "nodes", message }];
+}
+
+/** Holds what is asked for against all that was ever asked for. It runs before any step. */
+export function reviewRequest(old: Ledger | undefined, declared: Declaration): Review<Ledger> {
+  if (!old) {
+    const members = live(declared).map((node) => ({ name: node.name, since: 0, arrival: 0 }));
+    return { record: { declared, rollout: 0, members, retired: {} }, problems: [] };
+  }
+  const problems = [...fixedProblems(old.declared, declared), ...survivorProblems(old.declared, declared)];
+  const present = identities(live(declared));
+  const retired = new Map(Object.entries(old.retired));
+  const staying = new Set<string>();
+  for (const node of live(old.declared)) {
+    if (present.has(identity(node))) staying.add(node.name);
+    else retired.set(node.name, node.incarnation);
+  }
+  const newcomers = live(declared).filter((node) => !staying.has(node.name));
+  for (const node of newcomers) {
+    const last = retired.get(node.name) ?? 0;
+    if (node.incarnation > last) continue;
+    const message =
+      `The name ${node.name} is retired: using it again would revive any certificate stolen under it. ` +
+      `Choose a new name, or accept that with \`incarnation: ${last + 1}\`.`;
+    problems.push({ key: "nodes", message });
+  }
+  const disruptive =
+    declared.kubernetesVersion !== old.declared.kubernetesVersion || declared.reboot !== old.declared.reboot;
+  const rollout = old.rollout + (disruptive ? 1 : 0);
+  const arrival = (old.members.at(-1)?.arrival ?? 0) + 1;
+  const members = [
+    ...old.members.filter((member) => staying.has(member.name)),
+    ...newcomers.map((node) => ({ name: node.name, since: rollout, arrival })),
+  ];
+  return { record: { declared, rollout, members, retired: Object.fromEntries(retired) }, problems };
+}
+
+function versionProblem(old: string, next: string): string | undefined {
+  const minor = (version: string): number => Number(version.split(".")[1]);
+  if (next.localeCompare(old, "en", { numeric: true }) < 0) {
+    return `The cluster runs ${old} and cannot go down to ${next}. Put back ${old}.`;
+  }
+  if (minor(next) <= minor(old) + 1) return undefined;
+  return `The cluster runs ${old}, and ${next} skips a minor version. Upgrade to 1.${minor(old) + 1} first.`;
+}
+
+function nodeProblems(old: Declaration, next: Declaration): Problem[] {
+  const byName = new Map(live(old).map((node) => [node.name, node]));
+  const byAddress = new Map(live(old).map((node) => [node.address, node]));
+  const messages: string[] = [];
+  for (const node of live(next)) {
+    const was = byName.get(node.name);
+    const holder = byAddress.get(node.address);
+    const moved = was && node.address !== unknown && node.address !== was.address;
+    if (was && moved) {
+      messages.push(`${node.name} cannot move from ${was.address}. Add a node with a new name, and remove this one.`);
+    } else if (was && was.role !== node.role && was.incarnation === node.incarnation) {
+      messages.push(`${node.name} is a ${was.role}. To wipe it and change its role, raise its incarnation.`);
+    } else if (holder && holder.name !== node.name) {
+      messages.push(`${node.address} belongs to ${holder.name}. Remove that in one \`up\`, then add ${node.name}.`);
+    }
+  }
+  return messages.map((message) => ({ key: "nodes", message }));
+}
+
+function quorumProblems(old: Declaration, next: Declaration): Problem[] {
+  if (restoring(old, next) || live(next).length === 0) return [];
+  const voters = controlPlanes(old);
+  const declared = new Map(next.nodes.map((node) => [node.name, node]));
+  const dead = voters.filter((voter) => {
+    const node = declared.get(voter.name);
+    return node !== undefined && (node.lost || node.incarnation !== voter.incarnation);
+  });
+  if (dead.length * 2 < voters.length) return [];
+  const message =
+    `Without ${dead.map((node) => node.name).join(" and ")}, etcd's ${voters.length} members lose quorum. ` +
+    "Remove live control planes by deleting their entries; if these are dead, use `bulkhead restore`.";
+  return [{ key: "nodes", message }];
+}
+
+/** Holds what is asked for against the last `up` that finished, so a mistyped request binds nobody. */
+export function reviewCompletion(
+  old: { declared: Declaration } | undefined,
+  declared: Declaration,
+): Review<{ declared: Declaration }> {
+  const record = { declared };
+  if (!old) return { record, problems: [] };
+  const survivors = survivorProblems(old.declared, declared);
+  const problems = [
+    ...nodeProblems(old.declared, declared),
+    ...(survivors.length > 0 ? survivors : quorumProblems(old.declared, declared)),
+  ];
+  const version = versionProblem(old.declared.kubernetesVersion, declared.kubernetesVersion);
+  if (version) problems.push({ key: "kubernetesVersion", message: version });
+  const key = old.declared.encryptionKey;
+  if (declared.encryptionKey !== key && declared.encryptionKey !== key + 1) {
+    problems.push({ key: "encryptionKey", message: `Secrets are under key ${key}. Keep it, or rotate to ${key + 1}.` });
+  }
+  return { record, problems };
+}

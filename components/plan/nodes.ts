@@ -1,0 +1,103 @@
+import { z } from "zod";
+import { authorizedKeysSchema } from "./authorized-keys";
+import { address, dnsName, flag, integer, oneOf, text } from "./fields";
+import type { Problem } from "./problems";
+import { addressProblem, rangeProblems } from "./ranges";
+import type { ClusterSettings } from "./settings";
+
+export const maxNodes = 500;
+
+const word = "[A-Za-z0-9]([\\w.-]{0,61}[A-Za-z0-9])?";
+const labelKey = z
+  .string()
+  .trim()
+  .regex(new RegExp(`^([a-z0-9]([a-z0-9.-]*[a-z0-9])?/)?${word}$`), "Give a label key, such as example.com/tier.");
+const labelValue = z.preprocess(
+  (value) => (typeof value === "boolean" ? String(value) : value),
+  text.pipe(
+    z.string().regex(new RegExp(`^(${word})?$`), "Use up to 63 letters, digits, dots, hyphens or underscores."),
+  ),
+);
+
+export const labelsSchema = z.record(labelKey, labelValue);
+export const taintsSchema = z.array(
+  z.strictObject({
+    key: labelKey,
+    value: labelValue.optional(),
+    effect: oneOf(["NoSchedule", "PreferNoSchedule", "NoExecute"]),
+  }),
+);
+
+export const nodeSchema = z.strictObject({
+  name: dnsName.describe("The Node's name, taken in lower case. Once removed it is retired."),
+  role: oneOf(["control-plane", "worker"]).default("worker").describe("Fixed for the node's life."),
+  pool: dnsName.optional().describe("Sets the label `node-restriction.kubernetes.io/pool`, which no kubelet can."),
+  labels: labelsSchema.default({}).describe("Node labels."),
+  taints: taintsSchema.optional().describe("`key`, `value`, `effect`. `[]` lets a control plane run workloads."),
+  authorizedKeys: authorizedKeysSchema
+    .default({})
+    .describe("Takes the place of the cluster's list, account by account."),
+  lost: flag.default(false).describe("The machine is dead or breached: remove it without contacting it."),
+  incarnation: integer(1, 9999).default(1).describe("Add one to wipe and rejoin the node, or to reuse a retired name."),
+});
+
+export type NodeSettings = z.output<typeof nodeSchema>;
+export type PlannedNode = NodeSettings & { address: string };
+type Taint = z.output<typeof taintsSchema>[number];
+
+const controlPlaneRole = "node-role.kubernetes.io/control-plane";
+
+export function labelsOf(node: NodeSettings): Record<string, string> {
+  return {
+    ...(node.role === "control-plane" && {
+      [controlPlaneRole]: "",
+      "node.kubernetes.io/exclude-from-external-load-balancers": "",
+    }),
+    ...node.labels,
+    ...(node.pool && { "node-restriction.kubernetes.io/pool": node.pool }),
+  };
+}
+
+export function taintsOf(node: NodeSettings): Taint[] {
+  return node.taints ?? (node.role === "control-plane" ? [{ key: controlPlaneRole, effect: "NoSchedule" }] : []);
+}
+
+function repeats(nodes: Partial<PlannedNode>[], field: "name" | "address", note: string): Problem[] {
+  const firstAt = new Map<string, number>();
+  return nodes.flatMap((node, index) => {
+    const value = node[field];
+    if (value === undefined) return [];
+    if (!firstAt.has(value)) firstAt.set(value, index);
+    const first = firstAt.get(value);
+    if (first === index) return [];
+    return { key: `nodes[${index}].${field}`, message: `nodes[${first}] is ${value} too${note}. Give each its own.` };
+  });
+}
+
+/** Checks across keys. Whatever is missing has been reported already, or is not known yet. */
+export function clusterProblems(settings: Partial<ClusterSettings>, nodes: Partial<PlannedNode>[]): Problem[] {
+  const routed = settings.podNetwork?.type === "routed";
+  const problems = [
+    ...rangeProblems(settings, routed),
+    ...repeats(nodes, "name", ", in lower case"),
+    ...repeats(nodes, "address", ""),
+  ];
+  if (routed && "nodeSubnet" in settings && !settings.nodeSubnet) {
+    problems.push({ key: "nodeSubnet", message: "Missing. Give the range that holds the nodes, such as 10.0.0.0/24." });
+  }
+  if (nodes.every((node) => node.role === "worker")) {
+    problems.push({ key: "nodes", message: "No control plane. Give a node `role: control-plane`." });
+  }
+  if (nodes.length > maxNodes) {
+    problems.push({
+      key: "nodes",
+      message: `${nodes.length} nodes, and a stack holds ${maxNodes}. Split the cluster.`,
+    });
+  }
+  nodes.forEach((node, index) => {
+    if (node.address === undefined) return;
+    const message = address.safeParse(node.address).error?.issues[0]?.message ?? addressProblem(node.address, settings);
+    if (message) problems.push({ key: `nodes[${index}].address`, message });
+  });
+  return problems;
+}

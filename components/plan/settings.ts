@@ -1,0 +1,238 @@
+import ipaddr from "ipaddr.js";
+import semver from "semver";
+import { z } from "zod";
+import { authorizedKeysSchema } from "./authorized-keys";
+import { controllerSettingsSchema } from "./controller-rbac";
+import { cidr, dnsName, dnsNamePattern, endpoint, flag, integer, multiline, oneOf, text, url } from "./fields";
+
+const webUrl = url(/^https?$/);
+
+const kubernetesVersion = text
+  .transform((version) => version.replace(/^v/i, ""))
+  .superRefine((version, context) => {
+    if (/^[\d.]+$/.test(version) && version.split(".").length < 3) {
+      context.addIssue(`YAML reads ${version} as a number. Give the patch release too, such as "1.34.3".`);
+    } else if (!/^1\.\d+\.\d+$/.test(version) || !semver.valid(version)) {
+      context.addIssue('Give a full version, such as "1.34.3".');
+    } else if (semver.lt(version, "1.32.0")) {
+      context.addIssue("Bulkhead needs 1.32 or later.");
+    }
+  });
+
+const owned = "Bulkhead sets this itself, to keep its guarantees. Remove it.";
+
+const extraArgs = (reserved: string[]): z.ZodType<Record<string, string>, Record<string, unknown> | undefined> =>
+  z
+    .record(
+      z
+        .string()
+        .trim()
+        .overwrite((name) => name.replace(/^--/, "").replaceAll("_", "-").toLowerCase())
+        .regex(/^[a-z][a-z0-9-]*$/, "Give a flag's name, with its value after the colon.")
+        .refine((name) => !reserved.includes(name), owned),
+      z.union([z.string().trim(), z.number(), z.boolean()], "Give text, a number, true or false.").transform(String),
+    )
+    .default({});
+
+const apiServerReserved = [
+  "advertise-address",
+  "anonymous-auth",
+  "authentication-config",
+  "authorization-config",
+  "authorization-mode",
+  "client-ca-file",
+  "enable-bootstrap-token-auth",
+  "encryption-provider-config",
+  "kubelet-certificate-authority",
+  "kubelet-client-certificate",
+  "kubelet-client-key",
+  "secure-port",
+  "service-cluster-ip-range",
+  "token-auth-file",
+];
+
+const kubeletReserved = [
+  "authentication",
+  "authorization",
+  "cgroupDriver",
+  "readOnlyPort",
+  "rotateCertificates",
+  "serverTLSBootstrap",
+  "tlsCertFile",
+  "tlsPrivateKeyFile",
+];
+
+const componentConfig = (reserved: string[]): z.ZodDefault<z.ZodRecord<z.ZodString, z.ZodUnknown>> =>
+  z
+    .record(
+      z.string().refine((field) => !["apiVersion", "kind", ...reserved].includes(field), owned),
+      z.unknown(),
+    )
+    .default({});
+
+const imageTag = text.pipe(z.string().regex(/^\w[\w.-]*$/, "Give an image tag, such as 3.5.16-0."));
+const imagePath = text
+  .transform((value) => value.replace(/\/+$/, "").toLowerCase())
+  .pipe(z.string().regex(/^[a-z0-9][\w.:/-]*(?<!:\/\/.*)$/, "Give a registry and path, with no https://."));
+
+const blockedAddress = text.refine((value) => {
+  const [, target = "", port] = /^(.*?)(?::([1-9]\d*))?$/.exec(value) ?? [];
+  const valid = ipaddr.IPv4.isValidFourPartDecimal(target) || ipaddr.IPv4.isValidCIDRFourPartDecimal(target);
+  return valid && Number(port ?? 1) <= 65535;
+}, "Give an IPv4 address or range, with :port to block one TCP port.");
+
+const certificateName = text
+  .transform((name) => name.toLowerCase())
+  .refine((name) => dnsNamePattern.test(name.replace(/^\*\./, "")) || ipaddr.isValid(name), "Give a name or address.");
+
+const oidcPrefix = text
+  .refine(
+    (prefix) => !["system:", "kubeadm:", "bulkhead:"].some((own) => own.startsWith(prefix) || prefix.startsWith(own)),
+    "This would let the issuer name the cluster's own users and groups. Use a prefix such as oidc:.",
+  )
+  .default("oidc:");
+
+const on = (description: string): z.ZodDefault<typeof flag> => flag.default(true).describe(description);
+
+const hardening = z.strictObject({
+  encryptSecrets: on("Encrypt Secrets in etcd."),
+  auditLog: on("Write an audit log that holds no Secret's contents."),
+  restrictAnonymous: on("Let anonymous callers reach the health endpoints and nothing else."),
+  podSecurity: on("Enforce Pod Security `baseline` outside kube-system, and warn at `restricted`."),
+  seccompDefault: on("Run pods under the runtime's seccomp profile."),
+  pidLimit: on("Limit a pod to 4,096 processes."),
+  modernTls: on("Accept only TLS 1.2 or later with forward-secret AEAD ciphers."),
+  denyExternalIPs: on("Refuse Services with `externalIPs`, which can capture others' traffic."),
+  disableProfiling: on("Turn off the control plane's profiling endpoints."),
+  shortLivedTokens: on("Do not extend the life of ServiceAccount tokens to a year."),
+});
+
+export const certificatesSchema = z
+  .strictObject({
+    validityHours: integer(1, 87_600).default(8760).describe("How long a leaf certificate lasts."),
+    renewBeforeHours: integer(0, 87_600).default(2160).describe("An `up` this close to expiry renews it."),
+  })
+  .refine((value) => value.renewBeforeHours < value.validityHours, {
+    path: ["renewBeforeHours"],
+    message: "Every `up` would renew. Make it less than validityHours.",
+  });
+
+export const clusterSettingsSchema = z.strictObject({
+  kubernetesVersion: kubernetesVersion.describe("The exact release, 1.32 or later."),
+  nodeSubnet: cidr.optional().describe("Holds every node's address, for life. `routed` needs it."),
+  podSubnet: cidr.default("10.244.0.0/16").describe("Pod addresses. Fixed for life."),
+  serviceSubnet: cidr.default("10.96.0.0/12").describe("Service addresses. Fixed for life."),
+  nodeCidrMaskSize: integer(22, 28).default(24).describe("The size of one node's pod range. Fixed for life."),
+  dnsDomain: dnsName.default("cluster.local").describe("The domain of Services. Fixed for life."),
+  podNetwork: z
+    .strictObject({
+      type: oneOf(["routed", "none"]).default("routed").describe("`none` leaves the CNI to you. Fixed for life."),
+      hostRoutes: on("Route pods on the hosts. Turn off where the network has a route table."),
+      blockedAddresses: z.array(blockedAddress).default([]).describe("What pods may not reach: `range` or `ip:port`."),
+    })
+    .prefault({}),
+  controlPlaneEndpoint: endpoint
+    .optional()
+    .describe("Your load balancer, for nodes and people. Without one each node balances by itself. Fixed for life."),
+  externalEndpoint: endpoint.optional().describe("Where people reach the API, if not where nodes do."),
+  proxyUrl: url(/^(https?|socks5)$/)
+    .optional()
+    .describe("A proxy through which the kubeconfig and the Kubernetes provider reach a private API."),
+  apiServer: z
+    .strictObject({
+      certSANs: z.array(certificateName).default([]).describe("More names for the API server's certificate."),
+      extraArgs: extraArgs(apiServerReserved)
+        .refine(
+          (args) => !/NodeRestriction|OwnerRef|ValidatingAdmissionP/.test(args["disable-admission-plugins"] ?? ""),
+          {
+            path: ["disable-admission-plugins"],
+            message: "The guarantees rest on one of these plugins. Remove it from the list.",
+          },
+        )
+        .describe("Flags. `enable-admission-plugins` adds to Bulkhead's own."),
+    })
+    .prefault({}),
+  controllerManager: z
+    .strictObject({
+      extraArgs: extraArgs(["allocate-node-cidrs", "cluster-cidr", "node-cidr-mask-size"]).describe("Flags."),
+    })
+    .prefault({}),
+  scheduler: z.strictObject({ extraArgs: extraArgs([]).describe("Flags.") }).prefault({}),
+  etcd: z.strictObject({ imageTag: imageTag.optional().describe("Overrides kubeadm's choice.") }).prefault({}),
+  dns: z
+    .strictObject({
+      imageTag: imageTag.optional().describe("Overrides kubeadm's choice of CoreDNS."),
+      corefile: multiline.optional().describe("Replaces kubeadm's Corefile."),
+    })
+    .prefault({}),
+  kubelet: componentConfig(kubeletReserved).describe(
+    "KubeletConfiguration fields. `failSwapOn: false` leaves swap on.",
+  ),
+  kubeProxy: componentConfig(["clusterCIDR"]).describe("KubeProxyConfiguration fields. The mode is `nftables`."),
+  ignorePreflightErrors: z
+    .array(text.pipe(z.string().regex(/^[\w.-]+$/, "Give the name of one kubeadm check.")))
+    .default([])
+    .describe("kubeadm checks to pass over."),
+  imageRepository: imagePath.optional().describe("Where the control plane's images are."),
+  registryMirrors: z
+    .record(z.string().regex(/^[a-z0-9][a-z0-9.:-]*$/, "Give a registry's name, in lower case."), webUrl)
+    .default({})
+    .describe("The URL of a mirror for each registry name."),
+  containerd: z
+    .strictObject({ restrictOomScoreAdj: flag.default(false).describe("For hosts without CAP_SYS_RESOURCE.") })
+    .prefault({}),
+  packages: z
+    .strictObject({
+      repository: webUrl.optional().describe("A mirror of Kubernetes' apt repositories; `/v1.NN/deb/` is added."),
+      keyFingerprint: text
+        .transform((value) => value.replace(/\s/g, "").toUpperCase())
+        .pipe(z.string().regex(/^[0-9A-F]{40}$/, "Give the key's 40 hexadecimal digits."))
+        .optional()
+        .describe("The key that signs it, if not Kubernetes' own."),
+      osMirror: webUrl.optional().describe("A mirror to use in place of the host's own apt sources."),
+    })
+    .prefault({}),
+  httpProxy: z
+    .strictObject({
+      url: webUrl.describe("Used by apt and containerd."),
+      noProxy: z
+        .array(text.pipe(z.string().regex(/^[\w.*:/-]+$/, "Give one name, address or range.")))
+        .default([])
+        .describe("Reached directly, besides the cluster's own ranges."),
+    })
+    .optional(),
+  authorizedKeys: authorizedKeysSchema.default({}).describe("The exact key lines of each account, on every node."),
+  allowSshLockout: flag.default(false).describe("Lets `authorizedKeys` take away the key that Pulumi logs in with."),
+  controlPlaneController: z
+    .preprocess(
+      (value) => (String(value) === "false" ? undefined : String(value) === "true" ? {} : value),
+      controllerSettingsSchema.optional(),
+    )
+    .describe("Creates the rights of Cluster API's control-plane controller. Pulumi must reach the API."),
+  hardening: hardening.prefault({}),
+  encryptionKey: integer(1, 100).default(1).describe("Add one to rotate the key that encrypts Secrets."),
+  oidc: z
+    .strictObject({
+      issuerUrl: text
+        .pipe(z.url({ protocol: /^https$/, error: "Give an https URL." }))
+        .describe("As in tokens' `iss`."),
+      clientId: text.pipe(z.string().min(1)).describe("The audience of tokens."),
+      caCertPem: multiline.optional().describe("The issuer's CA, if it is private."),
+      usernameClaim: text.default("sub").describe("The claim that names the user."),
+      groupsClaim: text.default("groups").describe("The claim that lists groups."),
+      prefix: oidcPrefix.describe("Put before every user and group name."),
+    })
+    .optional(),
+  certificates: certificatesSchema.prefault({}),
+  maxUnavailable: integer(1, 500).default(1).describe("How many workers an upgrade or reboot drains at once."),
+  drainTimeoutSeconds: integer(1, 3600).default(300).describe("When a blocked drain gives up."),
+  reboot: text.default("").describe("A new value drains and reboots every node in turn."),
+  repair: text.default("").describe("A new value runs every step again, which undoes drift."),
+  restoredFrom: text
+    .pipe(z.string().regex(/^[0-9a-f]{16}$/, "`bulkhead restore` sets this. Put back its value, or remove it."))
+    .optional()
+    .describe("Set by `bulkhead restore`."),
+});
+
+export type ClusterSettings = z.output<typeof clusterSettingsSchema>;
+export type ClusterSettingsInput = z.input<typeof clusterSettingsSchema>;

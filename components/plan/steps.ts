@@ -1,0 +1,105 @@
+import { createHash } from "node:crypto";
+import { writingKey } from "./api-server-files";
+import { firewallRules, haproxyConfig, networkFacts } from "./host-files";
+import {
+  clusterConfiguration,
+  initConfiguration,
+  kubeletConfiguration,
+  kubeProxyConfiguration,
+  nodeEndpoint,
+} from "./kubeadm";
+import { labelsOf, taintsOf, type PlannedNode } from "./nodes";
+import type { ClusterSettings } from "./settings";
+
+type Values = Record<string, string>;
+
+const kubernetesPackages = {
+  repository: "https://pkgs.k8s.io/core:/stable:",
+  keyFingerprint: "DE15B14486CD377B9E876E1A234654DA9A296436",
+};
+
+const digest = (...values: unknown[]): string =>
+  createHash("sha256").update(JSON.stringify(values)).digest("hex").slice(0, 16);
+
+export function identitySettings(clusterId: string, node: PlannedNode): Values {
+  return {
+    CLUSTER_ID: clusterId,
+    NODE_NAME: node.name,
+    NODE_ADDRESS: node.address,
+    INCARNATION: String(node.incarnation),
+    ROLE: node.role,
+  };
+}
+
+export function prepareSettings(settings: ClusterSettings): Values {
+  const { packages, httpProxy, podNetwork, nodeSubnet, podSubnet, serviceSubnet } = settings;
+  const direct = ["localhost", "127.0.0.1", nodeSubnet ?? [], podSubnet, serviceSubnet, httpProxy?.noProxy ?? []];
+  return {
+    KUBERNETES_VERSION: settings.kubernetesVersion,
+    PACKAGE_REPOSITORY: packages.repository ?? kubernetesPackages.repository,
+    KEY_FINGERPRINT: packages.keyFingerprint ?? kubernetesPackages.keyFingerprint,
+    OS_MIRROR: packages.osMirror ?? "",
+    PROXY_URL: httpProxy?.url ?? "",
+    NO_PROXY_LIST: httpProxy ? direct.flat().join(",") : "",
+    IMAGE_REPOSITORY: settings.imageRepository ?? "",
+    REGISTRY_MIRRORS: Object.entries(settings.registryMirrors)
+      .map((pair) => pair.join(" "))
+      .join("\n"),
+    RESTRICT_OOM: String(settings.containerd.restrictOomScoreAdj),
+    SERVICE_SUBNET: serviceSubnet,
+    LINK_SUBNET: podNetwork.type === "routed" && podNetwork.hostRoutes ? (nodeSubnet ?? "") : "",
+    SWAP: settings.kubelet.failSwapOn === false ? "keep" : "off",
+    REPAIR: settings.repair,
+  };
+}
+
+export function prepareFiles(settings: ClusterSettings, address: string, controlPlanes: string[]): Values {
+  return {
+    "network.json": networkFacts(settings, address),
+    "firewall.nft": firewallRules(settings),
+    ...(!settings.controlPlaneEndpoint && { "haproxy.cfg": haproxyConfig(controlPlanes) }),
+  };
+}
+
+export function nodeSettings(settings: ClusterSettings, node: PlannedNode): Values {
+  const taints = taintsOf(node).map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`);
+  return {
+    KUBERNETES_VERSION: settings.kubernetesVersion,
+    ENDPOINT: nodeEndpoint(settings),
+    IGNORE_PREFLIGHT: settings.ignorePreflightErrors.join(","),
+    TAINTS: taints.join(","),
+    // After a restore, a restart makes a node register again if the backup is older than it is.
+    KUBELET_REVISION: digest(kubeletConfiguration(settings), settings.repair, settings.restoredFrom),
+    DRAIN_TIMEOUT: String(settings.drainTimeoutSeconds),
+    REBOOT: settings.reboot && digest(settings.reboot),
+  };
+}
+
+export function kubeadmFiles(settings: ClusterSettings, node: PlannedNode): Values {
+  return {
+    "init.json": JSON.stringify(initConfiguration(settings, node)),
+    "cluster.json": JSON.stringify(clusterConfiguration(settings)),
+    "kubelet.json": JSON.stringify(kubeletConfiguration(settings)),
+    "kube-proxy.json": JSON.stringify(kubeProxyConfiguration(settings)),
+  };
+}
+
+export function settleSettings(settings: ClusterSettings): Values {
+  const { kubernetesVersion, imageRepository, dns, repair } = settings;
+  return {
+    ADDONS_REVISION: digest(kubernetesVersion, imageRepository, dns, kubeProxyConfiguration(settings), repair),
+    DRAIN_TIMEOUT: String(settings.drainTimeoutSeconds),
+    WRITING_KEY: String(writingKey(settings)),
+    REPAIR: repair,
+  };
+}
+
+/** declared.json. `admit` gets it without the marks, so that a new label does not run it. */
+export function declaredNodes(nodes: PlannedNode[], { marks }: { marks: boolean }): string {
+  const entry = (node: PlannedNode): object => {
+    const { role, address, incarnation, lost } = node;
+    return { role, address, incarnation, lost, ...(marks && { labels: labelsOf(node), taints: taintsOf(node) }) };
+  };
+  const sorted = nodes.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  return JSON.stringify(Object.fromEntries(sorted.map((node) => [node.name, entry(node)])));
+}

@@ -1,0 +1,102 @@
+#!/bin/bash
+# kubeadm writes a control plane's files into ./staged, on tmpfs. They take effect only when they are installed.
+# shellcheck source=static-pods.sh
+source /usr/local/lib/bulkhead/static-pods.sh
+
+leaves=(
+  pki/{apiserver,apiserver-kubelet-client,apiserver-etcd-client,front-proxy-client}.{crt,key}
+  pki/etcd/{server,peer,healthcheck-client}.{crt,key}
+  {admin,controller-manager,scheduler}.conf
+)
+certificate_files=("${leaves[@]/#//etc/kubernetes/}" "$state/certificate-revision")
+
+# Usage: staged_phase CONFIG PHASE...
+staged_phase() {
+  # shellcheck disable=SC2016 # The inner shell expands it.
+  unshare --mount sh -c 'mount --bind staged /etc/kubernetes && exec kubeadm init phase "$@"' - "${@:2}" --config "$1"
+}
+
+# Usage: issue_client SUBJECT KEY_FILE CERTIFICATE_FILE
+issue_client() {
+  quietly openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj "$1" -keyout "$2" -out "$3" \
+    -CA ca.crt -CAkey ca.key -days $((VALIDITY_HOURS / 24 + 1)) -addext basicConstraints=critical,CA:FALSE \
+    -addext keyUsage=critical,digitalSignature -addext extendedKeyUsage=clientAuth
+}
+
+# A control plane holds the CA, so its kubelet needs no API server to get a certificate.
+issue_kubelet_client() {
+  local config=/etc/kubernetes/kubelet.conf
+  issue_client "/O=system:nodes/CN=system:node:$NODE_NAME" kubelet.key kubelet.crt
+  cat kubelet.crt kubelet.key >kubelet.pem
+  put kubelet.pem "${kubelet_client/current/issued}"
+  ln -sf "${kubelet_client/current/issued}" "$kubelet_client"
+  jq -n --arg server "https://$ENDPOINT" --arg ca "$(base64 -w0 ca.crt)" --arg pem "$kubelet_client" '{
+    apiVersion: "v1", kind: "Config", "current-context": "default",
+    clusters: [{ name: "default", cluster: { server: $server, "certificate-authority-data": $ca } }],
+    users: [{ name: "default", user: { "client-certificate": $pem, "client-key": $pem } }],
+    contexts: [{ name: "default", context: { cluster: "default", user: "default" } }]
+  }' >"$config"
+}
+
+# Usage: kubeadm_config CLUSTER_CONFIGURATION
+kubeadm_config() {
+  jq -cr '"---", .' init.json "$1" kubelet.json kube-proxy.json
+}
+
+stage_certificates() {
+  local file
+  mkdir -p staged/{pki/etcd,manifests,api-server}
+  kubeadm_config cluster.json >kubeadm.yaml
+  cp ca.{crt,key} front-proxy-ca.{crt,key} sa.{key,pub} staged/pki/
+  cp etcd-ca.crt staged/pki/etcd/ca.crt
+  cp etcd-ca.key staged/pki/etcd/ca.key
+  cp {authentication,admission,audit,encryption}.yaml staged/api-server/
+  # kubeadm's certificates are renewed with the serving certificate, so they always outlast it.
+  { cat serving.crt && jq -c .apiServer.certSANs cluster.json; } | sha256sum >"$state/certificate-revision"
+  if stale certificates "${certificate_files[@]}"; then
+    # kubeadm would put this one in kubeadm:cluster-admins.
+    issue_client /CN=kube-apiserver-kubelet-client staged/pki/apiserver-kubelet-client.{key,crt}
+    quietly staged_phase kubeadm.yaml certs all
+    for file in admin controller-manager scheduler; do quietly staged_phase kubeadm.yaml kubeconfig "$file"; done
+  else
+    for file in "${leaves[@]}"; do cp "/etc/kubernetes/$file" "staged/$file"; done
+  fi
+}
+
+install_certificates() {
+  local file
+  for file in pki/{ca,front-proxy-ca,etcd/ca}.{crt,key} pki/sa.{key,pub} "${leaves[@]}"; do
+    put "staged/$file" "/etc/kubernetes/$file"
+  done
+  record certificates "${certificate_files[@]}"
+}
+
+install_api_server_files() {
+  local file
+  for file in staged/api-server/*; do put "$file" "/etc/kubernetes/${file#staged/}"; done
+}
+
+stage_manifests() {
+  jq --arg peers "$(cat "$state/etcd-peers" 2>/dev/null)" 'if $peers == "" then . else .etcd.local.extraArgs =
+    [{ name: "initial-cluster", value: $peers }, { name: "initial-cluster-state", value: "existing" }] end' \
+    cluster.json >member.json
+  kubeadm_config member.json >member.yaml
+  quietly staged_phase member.yaml etcd local
+  quietly staged_phase member.yaml control-plane all
+  # etcd reads its certificates at each handshake; the others need a restart.
+  stamp staged/manifests/etcd.yaml
+  stamp staged/manifests/kube-apiserver.yaml staged/api-server/* staged/pki/apiserver.crt
+  stamp staged/manifests/kube-controller-manager.yaml staged/controller-manager.conf
+  stamp staged/manifests/kube-scheduler.yaml staged/scheduler.conf
+}
+
+pull_images() {
+  [[ -z $(comm -23 <(kubeadm config images list --config kubeadm.yaml | sort) <(ctr -n k8s.io images ls -q | sort)) ]] ||
+    quietly kubeadm config images pull --config kubeadm.yaml ||
+    fail "Cannot pull the control plane's images. Check imageRepository, registryMirrors and httpProxy."
+}
+
+prepare_etcd_directory() {
+  id etcd >/dev/null 2>&1 || useradd --system --no-create-home --shell /usr/sbin/nologin etcd
+  install -d -m 700 -o etcd -g etcd /var/lib/etcd
+}

@@ -1,0 +1,45 @@
+#!/bin/bash
+# Needs no more than a node's own credential. `kubectl drain` would want to read DaemonSets.
+# shellcheck source=common.sh
+source /usr/local/lib/bulkhead/common.sh
+
+# Usage: pods_on NODE [JQ_CONDITION]. Prints namespace and name.
+pods_on() {
+  api GET "/api/v1/pods?fieldSelector=spec.nodeName=$1" |
+    jq -r ".items[] | select(${2:-true}) | .metadata | \"\(.namespace) \(.name)\""
+}
+
+evictable_pods() {
+  pods_on "$1" '(.status.phase | IN("Succeeded", "Failed") | not)
+    and (any(.metadata.ownerReferences[]?; .kind | IN("DaemonSet", "Node")) | not)'
+}
+
+# The annotation tells our cordon from an operator's, which is never lifted.
+cordon() {
+  [[ $(api GET "/api/v1/nodes/$1" | jq .spec.unschedulable) == true ]] ||
+    api PATCH "/api/v1/nodes/$1" '{"metadata":{"annotations":{"bulkhead/cordoned":"true"}},"spec":{"unschedulable":true}}'
+}
+
+uncordon() {
+  local node
+  node=$(api GET "/api/v1/nodes/$1") || return
+  [[ $node != *'"bulkhead/cordoned"'* ]] ||
+    api PATCH "/api/v1/nodes/$1" '{"metadata":{"annotations":{"bulkhead/cordoned":null}},"spec":{"unschedulable":null}}'
+}
+
+drain() {
+  local deadline=$((SECONDS + DRAIN_TIMEOUT)) pods namespace pod reply blocker="Its pods did not stop."
+  within 60 cordon "$1"
+  until pods=$(evictable_pods "$1") && [[ -z $pods ]]; do
+    if ((SECONDS >= deadline)); then
+      within 30 uncordon "$1"
+      fail "The drain of $1 stopped after $DRAIN_TIMEOUT s, and it is uncordoned. $blocker Make room, or raise drainTimeoutSeconds."
+    fi
+    while read -r namespace pod && [[ $pod ]]; do
+      reply=$(api POST "/api/v1/namespaces/$namespace/pods/$pod/eviction" \
+        "{\"apiVersion\":\"policy/v1\",\"kind\":\"Eviction\",\"metadata\":{\"name\":\"$pod\"}}" 2>/dev/null) ||
+        blocker="Pod $namespace/$pod: $(jq -r '.details.causes[0].message // .message' <<<"$reply")."
+    done <<<"$pods"
+    sleep 1
+  done
+}

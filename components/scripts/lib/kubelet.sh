@@ -1,0 +1,119 @@
+#!/bin/bash
+# shellcheck source=drain.sh
+source /usr/local/lib/bulkhead/drain.sh
+
+kubelet_config=/var/lib/kubelet/config.yaml
+kubelet_files=("$kubelet_config" /etc/default/kubelet /var/lib/kubelet/pki/serving.crt "$state/kubelet-revision")
+
+# The tls provider cannot backdate a certificate.
+wait_for_clock() {
+  local behind
+  behind=$(($(date -d "$(openssl x509 -noout -startdate -in serving.crt | cut -d= -f2)" +%s) - $(date +%s)))
+  ((behind <= 120)) || fail "This host's clock is $behind s behind the machine that runs Pulumi. Set the time on both."
+  ((behind <= 0)) || sleep "$behind"
+}
+
+install_kubelet_files() {
+  put serving.key /var/lib/kubelet/pki/serving.key
+  put serving.crt /var/lib/kubelet/pki/serving.crt
+  echo "KUBELET_EXTRA_ARGS=--node-ip=$NODE_ADDRESS --hostname-override=$NODE_NAME ${TAINTS:+--register-with-taints=$TAINTS}" \
+    >/etc/default/kubelet
+  echo "$KUBELET_REVISION" >"$state/kubelet-revision"
+}
+
+# Clears away an earlier attempt or incarnation.
+begin_joining() {
+  [[ ! -f $state/joining && ! -f $state/joined ]] || wipe_node
+  touch "$state/joining"
+  mkdir -p /etc/kubernetes/manifests
+  install_kubelet_files
+}
+
+finish_joining() {
+  record_kubelet
+  echo "$REBOOT" >"$state/rebooted"
+  # A power cut must not leave the mark without the files that it vouches for.
+  sync -f "$state" /var/lib/kubelet
+  echo "$INCARNATION" >"$state/joined"
+  sync "$state/joined"
+  rm "$state/joining"
+}
+
+record_kubelet() {
+  chmod 600 "$kubelet_config" "$(systemctl show -P FragmentPath kubelet)" /usr/lib/systemd/system/kubelet.service.d/*.conf
+  record kubelet "${kubelet_files[@]}"
+}
+
+check_may_join() {
+  local api_ca=ca.crt api_client=enrolment.pem
+  client_of enrolment.conf >enrolment.pem
+  within 90 api GET /version ||
+    fail "Cannot reach the API at $ENDPOINT. Open port 6443 from this host to the control planes."
+  if [[ ! -f $state/joining ]] && api GET "/api/v1/nodes/$NODE_NAME" >/dev/null 2>&1; then
+    fail "The cluster has a node of this name, and this host is not it. If it was re-imaged, set incarnation: $((INCARNATION + 1))."
+  fi
+}
+
+enrol_again() {
+  systemctl stop kubelet
+  rm -f /etc/kubernetes/kubelet.conf /var/lib/kubelet/pki/kubelet-client-*.pem
+  ln -sf /run/bulkhead/enrolment.conf /etc/kubernetes/bootstrap-kubelet.conf
+  systemctl start kubelet
+  within 120 test -e "$kubelet_client" || fail "The kubelet got no new certificate. See 'journalctl -u kubelet'."
+}
+
+kubelet_is_healthy() {
+  curl -fsS -m 2 http://127.0.0.1:10248/healthz
+}
+
+restart_kubelet() {
+  cp "$kubelet_config" previous-config.yaml
+  # What the kubelet needs is in /etc/default/kubelet. An older kubeadm's flags may be gone from a newer kubelet.
+  within 60 kubeadm upgrade node phase kubelet-config
+  echo 'KUBELET_KUBEADM_ARGS=""' >/var/lib/kubelet/kubeadm-flags.env
+  rm -rf /etc/kubernetes/tmp
+  systemctl daemon-reload
+  systemctl restart kubelet
+  if ! within 40 kubelet_is_healthy; then
+    journalctl -u kubelet -n 40 -o cat | grep -E '^E|rror' | tail -n 2 >&2 || true
+    put previous-config.yaml "$kubelet_config"
+    systemctl restart kubelet
+    fail "The kubelet does not start with the new settings, so the old ones are back. Correct the kubelet setting."
+  fi
+  record_kubelet
+}
+
+converge_kubelet() {
+  install_kubelet_files
+  if ! has_version kubelet; then
+    drain "$NODE_NAME"
+    rm -f "$state/applied/kubelet"
+    install_kubernetes kubelet
+  fi
+  if stale kubelet "${kubelet_files[@]}" || ! systemctl -q is-active kubelet; then restart_kubelet; fi
+}
+
+# Without Bulkhead's pod network, a node is not Ready until its user installs one.
+node_is_back() {
+  api GET "/api/v1/nodes/$NODE_NAME" | jq -e --slurpfile network "$state/network.json" \
+    --arg version "v$KUBERNETES_VERSION" --arg boot "$(</proc/sys/kernel/random/boot_id)" '.status
+    | .nodeInfo.bootID == $boot and (.nodeInfo.kubeletVersion | startswith($version))
+      and ($network[0].podRange == null or any(.conditions[]; .type == "Ready" and .status == "True"))'
+}
+
+return_to_service() {
+  within 180 node_is_back || fail "The node is not Ready. See 'journalctl -u kubelet' on it."
+  within 30 uncordon "$NODE_NAME"
+}
+
+# A step cannot outlive its host, so `resume` finishes this. Closing SSH keeps it from starting too early.
+reboot_soon() {
+  local delay=2
+  drain "$NODE_NAME"
+  touch /run/bulkhead-rebooting
+  echo "$REBOOT" >"$state/rebooted"
+  # Azure's agent needs time to report that this step succeeded.
+  [[ ! -d /var/lib/waagent ]] || delay=45
+  systemd-run -q --on-active="$delay" --timer-property=AccuracySec=1s systemctl reboot
+  systemctl stop ssh.socket ssh.service 2>/dev/null || true
+}

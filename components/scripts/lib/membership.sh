@@ -1,0 +1,67 @@
+#!/bin/bash
+# declared.json is what the stack asks for; known.json is the roster's record of the nodes that it has admitted.
+# Every control plane runs this in turn. The first does the work, and each checks its own API server.
+# shellcheck disable=SC2016 # jq expands these.
+# shellcheck source=drain.sh
+source /usr/local/lib/bulkhead/drain.sh
+# shellcheck source=etcd.sh
+source /usr/local/lib/bulkhead/etcd.sh
+
+export KUBECONFIG=/etc/kubernetes/admin.conf
+api_server=127.0.0.1:6443
+api_client=admin.pem
+
+kube() {
+  kubectl --server "https://$api_server" --cache-dir cache --request-timeout 60s "$@"
+}
+
+apply() {
+  within 60 kube apply --server-side --force-conflicts --field-manager bulkhead --validate=false -f "$1"
+}
+
+read_roster() {
+  ! expired /etc/kubernetes/pki/apiserver.crt ||
+    fail "The certificates have expired. Run \`pulumi up\` with the nodes unchanged first, which renews them."
+  client_of "$KUBECONFIG" >admin.pem
+  within 90 api GET /apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies ||
+    fail "The API here does not serve admin.conf. If etcd has lost quorum, bring a control plane back; if rights are gone, see \`bulkhead break-glass\`."
+  jq '[.items[].metadata | select(.name == "bulkhead-roster").annotations["bulkhead/nodes"]][0] // "{}" | fromjson' \
+    output >known.json
+}
+
+# Usage: query JQ_OPTION... FILTER. The filter gets the record, and $declared.
+query() {
+  jq --slurpfile all declared.json "${@:1:$#-1}" "\$all[0] as \$declared | ${*: -1}" known.json
+}
+
+roster_revision() {
+  query -c 'map_values(select(.admitted)) | keys' | sha256sum | cut -c-8
+}
+
+write_roster() {
+  query "$@" >next.json
+  mv next.json known.json
+  jq --arg revision "$(roster_revision)" -f "$toolkit/roster.jq" known.json >roster.json
+  apply roster.json
+}
+
+roster_refuses_strangers() {
+  [[ $(api POST '/api/v1/nodes?dryRun=All' '{"metadata":{"name":"not.a--node"}}' \
+    -H 'Impersonate-User: system:node:not.a--node' -H 'Impersonate-Group: system:nodes') == *"revision $1"* ]]
+}
+
+wait_for_roster() {
+  within 60 roster_refuses_strangers "$(roster_revision)" || fail "The roster does not take effect. See the API server's log."
+}
+
+leave_etcd() {
+  [[ $(query -r --arg name "$1" '.[$name].role') == control-plane ]] || return 0
+  within 90 remove_etcd_member "$(query -r --arg name "$1" '.[$name].address')" ||
+    fail "etcd cannot let $1 go and keep quorum. Bring the other control planes back first."
+}
+
+# Pods still bound to a name would let its certificate read their Secrets.
+delete_node() {
+  within 60 kube delete node "$1" --ignore-not-found --wait=false
+  within 60 kube delete pods -A --field-selector "spec.nodeName=$1" --force --grace-period 0 --wait=false
+}

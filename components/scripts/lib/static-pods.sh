@@ -1,0 +1,53 @@
+#!/bin/bash
+# shellcheck source=common.sh
+source /usr/local/lib/bulkhead/common.sh
+
+manifests=/etc/kubernetes/manifests
+components=(etcd kube-apiserver kube-controller-manager kube-scheduler)
+declare -A health_urls=(
+  [etcd]=http://127.0.0.1:2381/health
+  [kube-apiserver]=https://127.0.0.1:6443/readyz
+  [kube-controller-manager]=https://127.0.0.1:10257/healthz
+  [kube-scheduler]=https://127.0.0.1:10259/livez
+)
+
+# Usage: stamp MANIFEST FILE... A change to any of the files restarts the pod, and tells its process from the old one.
+stamp() {
+  kubectl set env --local -f "$1" -o yaml "BULKHEAD_REVISION=$(cat "$@" | sha256sum | cut -c-16)" >stamped.yaml
+  mv stamped.yaml "$1"
+}
+
+is_serving() {
+  local revision
+  revision=$(grep -A1 BULKHEAD_REVISION "$manifests/$1.yaml" | grep -oE '[0-9a-f]{16}')
+  grep -qszx "BULKHEAD_REVISION=$revision" /proc/[0-9]*/environ && curl -fksS -m 3 "${health_urls[$1]}"
+}
+
+keeps_crashing() {
+  [[ $(find /var/log/pods/kube-system_"$1"-* -name 2.log -newer "$manifests/$1.yaml" 2>/dev/null) ]]
+}
+
+serving_or_crashing() {
+  is_serving "$1" || keeps_crashing "$1"
+}
+
+show_log() {
+  find /var/log/pods/kube-system_"$1"-* -name '*.log' -printf '%T@ %p\n' 2>/dev/null | sort -n | tail -n 1 |
+    cut -d' ' -f2 | xargs -r tail -n 4 | cut -c-400 >&2 || true
+}
+
+wait_for_static_pods() {
+  local component
+  for component in "${components[@]}"; do
+    within 240 is_serving "$component" || { show_log "$component" && return 1; }
+  done
+}
+
+# Usage: replace_static_pod COMPONENT MANIFEST
+replace_static_pod() {
+  if ! cmp -s "$2" "$manifests/$1.yaml"; then
+    put "$2" "$manifests/$1.yaml"
+    within 240 serving_or_crashing "$1" || true
+  fi
+  within 15 is_serving "$1" || { show_log "$1" && return 1; }
+}

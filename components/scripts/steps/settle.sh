@@ -1,0 +1,58 @@
+#!/bin/bash
+# After everyone has joined: add-ons, labels and taints, and the removal of those who leave.
+# shellcheck disable=SC2016 # jq expands these.
+# shellcheck source-path=SCRIPTDIR/../lib source=../lib/addons.sh
+source /usr/local/lib/bulkhead/addons.sh
+
+# Usage: once_for NAME VALUE COMMAND... The cluster remembers, so the next control plane does not do it again.
+once_for() {
+  local path=/api/v1/namespaces/kube-system
+  [[ $(api GET $path | jq -r --arg key "bulkhead/$1" '.metadata.annotations[$key] // ""') != "$2" ]] || return 0
+  "${@:3}"
+  within 30 api PATCH $path "$(jq -nc --arg key "bulkhead/$1" --arg value "$2" '{ metadata: { annotations: { ($key): $value } } }')"
+}
+
+patch_nodes() {
+  local name patch
+  api GET /api/v1/nodes | jq -r --slurpfile declared declared.json --slurpfile known known.json \
+    -f "$toolkit/node-patches.jq" >patches || return
+  while read -r name patch; do api PATCH "/api/v1/nodes/$name" "$patch" || return; done <patches
+}
+
+is_ready() {
+  api GET "/api/v1/nodes/$1" 2>/dev/null | jq -e 'any(.status.conditions[]?; .type == "Ready" and .status == "True")' >/dev/null
+}
+
+remove_leavers() {
+  local name leavers ready=()
+  leavers=$(query -r 'keys[] | select($declared[.].lost != false)')
+  [[ $leavers ]] || return 0
+  # A node must stay in the roster through its drain, or it cannot finish deleting its pods.
+  for name in $leavers; do
+    if [[ $(query --arg name "$name" '.[$name].admitted') == true ]] && is_ready "$name"; then ready+=("$name"); fi
+  done
+  for name in "${ready[@]}"; do drain "$name"; done
+  write_roster 'with_entries(.value.admitted = ($declared[.key].lost == false))'
+  wait_for_roster
+  for name in $leavers; do
+    leave_etcd "$name"
+    delete_node "$name"
+  done
+}
+
+remove_strays() {
+  local name
+  for name in $(api GET /api/v1/nodes | jq -r --slurpfile declared declared.json '.items[].metadata.name | select($declared[0][.] | not)'); do
+    delete_node "$name"
+  done
+}
+
+read_roster
+once_for addons "$ADDONS_REVISION" install_addons
+within 60 patch_nodes
+remove_leavers
+write_roster '$declared | map_values(select(.lost | not) | del(.lost) | .admitted = true)'
+once_for repair "$REPAIR" remove_strays
+apply core-bindings.json
+once_for encryption "$WRITING_KEY" within 300 rewrite_secrets
+wait_for_roster
