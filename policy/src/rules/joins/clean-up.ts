@@ -1,0 +1,37 @@
+import { type Finding, defineRule, quote } from "../../core/rule";
+import { contentsOf } from "../../read/contents";
+import type { Outcome } from "../../shell/flow";
+
+function verdict(outcomes: Set<Outcome>, everRemoved: boolean): string | undefined {
+  const [success, failure] = [outcomes.has("succeeded"), outcomes.has("failed")];
+  if (success && failure) return everRemoved ? "removes %s only under a condition" : "never removes %s";
+  if (failure) return "removes %s only if the join succeeds";
+  return success ? "removes %s only if the join fails" : undefined;
+}
+
+const named = (paths: string[]): string =>
+  paths
+    .slice(0, 5)
+    .map((path) => quote(path.replace("${PWD}/", "")))
+    .join(" and ");
+
+export const joinCredentialsRemoved = defineRule({
+  name: "join-credentials-removed",
+  description: "A script that runs kubeadm join removes its credentials, however the join ends.",
+  fix: "Before the join, set a trap on EXIT that removes bootstrap-kubelet.conf, the join's config and any token or discovery file.",
+  severity: "high",
+  level: "mandatory",
+  guarantee: 2,
+  *check(resource): Iterable<Finding> {
+    for (const { at, leftBehind, removed } of contentsOf(resource).traces) {
+      const paths = [...leftBehind.keys()];
+      const verdicts = paths.map((path) => verdict(leftBehind.get(path)!, removed.has(path)));
+      for (const kind of new Set(verdicts)) {
+        const files = named(paths.filter((_, index) => verdicts[index] === kind));
+        yield kind
+          ? { at, cause: `The script runs kubeadm join and ${kind.replace("%s", () => files)}.` }
+          : { at, cause: `The script leaves ${files} behind if a signal ends the join.`, advisory: true };
+      }
+    }
+  },
+});

@@ -1,0 +1,91 @@
+import { once } from "../../core/resource";
+import type { Stack } from "../../core/stack";
+import { append } from "../../core/values";
+import { rbacOf } from "./grants";
+import { type Permission, type Role, allows } from "./objects";
+
+/** A permission where it applies: in one namespace, or in all. */
+export interface Right {
+  permission: Permission;
+  role: Role;
+  namespace?: string;
+}
+
+/** All that one ServiceAccount may do. A role that the stack binds to none stands for an account of its own. */
+export class Account {
+  readonly rights: Right[];
+  private readonly byNamespace = new Map<string | undefined, Right[]>();
+
+  constructor(
+    readonly name: string | undefined,
+    readonly roles: { role: Role; namespace?: string }[],
+    /** It may have rights that cannot be seen, so what it lacks proves nothing. */
+    readonly partial: boolean,
+  ) {
+    this.rights = roles.flatMap(({ role, namespace }) =>
+      role.permissions.map((permission) => ({ permission, role, namespace })),
+    );
+    for (const right of this.rights) append(this.byNamespace, right.namespace, right);
+  }
+
+  /** The rights that allow any of these verbs. */
+  rightsTo(verbs: string[], resource: string, group = ""): Right[] {
+    return this.rights.filter(({ permission }) => verbs.some((verb) => allows(permission, verb, resource, group)));
+  }
+
+  /** Whether it may do this to every object that another of its rights covers. */
+  mayAlso({ namespace, permission: { names } }: Right, verb: string, resource: string): boolean {
+    const granted = [...(this.byNamespace.get(undefined) ?? []), ...(namespace ? this.byNamespace.get(namespace)! : [])]
+      .map(({ permission }) => permission)
+      .filter((permission) => allows(permission, verb, resource));
+    return (
+      granted.some((permission) => !permission.names) ||
+      !!names?.every((name) => granted.some((permission) => permission.names?.includes(name)))
+    );
+  }
+}
+
+const everything = (resources: string[]): Permission[] => [
+  { groups: [resources[0] === "*" ? "*" : ""], resources, verbs: ["*"] },
+];
+
+/** What the built-in roles allow of the rights that matter to an owner. */
+const BUILT_IN: Record<string, Permission[] | undefined> = {
+  "/cluster-admin": everything(["*"]),
+  "/admin": everything(["secrets", "configmaps"]),
+  "/edit": everything(["secrets", "configmaps"]),
+};
+
+export const accountsOf = once((stack: Stack): Account[] => {
+  const { roles, bindings, grants } = rbacOf(stack);
+  const held = new Map<string, Account["roles"]>();
+  const bound = new Set<Role>();
+  const accountsIn = once(({ subjects }: (typeof bindings)[number]) =>
+    subjects.filter(({ kind }) => kind === "ServiceAccount").map(({ name }) => name),
+  );
+  for (const { role, binding } of grants)
+    for (const name of accountsIn(binding)) {
+      append(held, name, { role, namespace: binding.namespace });
+      bound.add(role);
+    }
+  for (const binding of bindings) {
+    const permissions = BUILT_IN[binding.role ?? ""];
+    for (const name of permissions ? accountsIn(binding) : []) {
+      const first = held.get(name)?.[0];
+      if (first)
+        append(held, name, { role: { ...first.role, permissions: permissions! }, namespace: binding.namespace });
+    }
+  }
+  const unbound = roles.filter((role) => !bound.has(role));
+  return [
+    ...[...held].map(
+      ([name, all]) =>
+        new Account(
+          name,
+          all,
+          all.some(({ role }) => role.partial),
+        ),
+    ),
+    ...unbound.map((role) => new Account(undefined, [{ role, namespace: role.namespace }], role.partial)),
+  ];
+});

@@ -1,0 +1,181 @@
+import { z } from "zod";
+import { type Finding, defineRule, quote } from "../../core/rule";
+import { type Grant, Pairing, rbacOf } from "./grants";
+import { type Binding, type Permission, type Role, type Subject, allows, bindingsOf, rolesOf } from "./objects";
+
+const RBAC = "rbac.authorization.k8s.io";
+const createPairing = (): Pairing => new Pairing();
+
+const isFullWildcard = ({ groups, resources, verbs }: Permission): boolean =>
+  [groups, resources, verbs].every((members) => members.includes("*"));
+
+const isBroad = ({ kind, name }: Subject): boolean =>
+  kind !== "ServiceAccount" &&
+  /^system:(nodes|bootstrappers(:.*)?|anonymous|(un)?authenticated|serviceaccounts)$/.test(name);
+
+/** The built-in roles that reach Secrets. */
+const READS_SECRETS = [
+  "cluster-admin",
+  "admin",
+  "edit",
+  "system:node",
+  "system:aggregate-to-edit",
+  "system:kube-controller-manager",
+];
+const SECRET_VERBS = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
+
+function* broadSecretAccess({ role, binding }: Grant): Iterable<Finding> {
+  const subject = binding.subjects.find(isBroad);
+  if (
+    subject &&
+    role.permissions.some((permission) => SECRET_VERBS.some((verb) => allows(permission, verb, "secrets")))
+  )
+    yield { cause: `Role ${quote(role.name)} gives everyone in ${quote(subject.name)} access to Secrets.` };
+}
+
+export const rbacNoBroadAccess = defineRule({
+  name: "rbac-no-broad-access",
+  description: "Nodes, bootstrappers, anonymous callers and all users at large get neither cluster-admin nor Secrets.",
+  fix: "Remove the binding. The Node authorizer already gives each node the Secrets of its own pods.",
+  severity: "critical",
+  level: "mandatory",
+  cis: ["5.1.1", "5.1.2"],
+  guarantee: 1,
+  *check(resource, { remembered }) {
+    const pairing = remembered(createPairing);
+    for (const role of rolesOf(resource)) for (const grant of pairing.addRole(role)) yield* broadSecretAccess(grant);
+    for (const binding of bindingsOf(resource)) {
+      const subject = binding.subjects.find(isBroad);
+      if (!subject) continue;
+      if (READS_SECRETS.some((name) => binding.role === `/${name}`))
+        yield { at: binding.at, cause: `It gives ${quote(binding.roleName!)} to everyone in ${quote(subject.name)}.` };
+      for (const grant of pairing.addBinding(binding)) yield* broadSecretAccess(grant);
+    }
+  },
+  *checkStack(stack) {
+    for (const grant of rbacOf(stack).grants)
+      for (const finding of broadSecretAccess(grant)) yield { ...finding, resource: grant.binding.resource };
+  },
+});
+
+export const rbacNoClusterAdminAccount = defineRule({
+  name: "rbac-no-cluster-admin-account",
+  description: "No ServiceAccount is cluster-admin across the cluster.",
+  fix: "Bind a role with the rights that it needs, or bind cluster-admin within one namespace.",
+  severity: "high",
+  level: "mandatory",
+  cis: ["5.1.1"],
+  *check(resource) {
+    for (const { at, role, namespace, subjects } of bindingsOf(resource))
+      for (const { kind, name } of role === "/cluster-admin" && !namespace ? subjects : [])
+        if (kind === "ServiceAccount" || name.startsWith("system:serviceaccounts:"))
+          yield { at, cause: `${kind} ${quote(name)} is cluster-admin, and so is the node that runs its pod.` };
+  },
+});
+
+export const rbacNoFullWildcard = defineRule({
+  name: "rbac-no-full-wildcard",
+  description: "No role allows every verb on every resource. A wildcard within named API groups passes.",
+  fix: "List the API groups, resources and verbs that are needed.",
+  severity: "high",
+  level: "mandatory",
+  cis: ["5.1.3"],
+  *check(resource) {
+    for (const { at, name, permissions } of rolesOf(resource)) {
+      if (permissions.some(isFullWildcard))
+        yield { at, cause: `Role ${quote(name)} allows every verb on every resource.` };
+      else if (permissions.some(({ groups, resources }) => groups.includes("*") && resources.includes("*")))
+        yield {
+          at,
+          cause: `Role ${quote(name)} covers every resource of every API group, Secrets included.`,
+          advisory: true,
+        };
+    }
+  },
+});
+
+/** `bind` and `impersonate` are safe when they are limited to names that are not themselves all-powerful. */
+function escalationsIn(permission: Permission): string[] {
+  const unlimited = permission.names?.some((name) => /^(cluster-admin|system:masters)$/.test(name)) ?? true;
+  const on = (verb: string, group: string, ...resources: string[]): boolean =>
+    resources.some((resource) => allows(permission, verb, resource, group));
+  return [
+    on("escalate", RBAC, "roles", "clusterroles") && "escalate",
+    unlimited && on("bind", RBAC, "roles", "clusterroles") && "bind",
+    unlimited && on("impersonate", "", "users", "groups", "serviceaccounts") && "impersonate",
+  ].filter((verb) => verb !== false);
+}
+
+export const rbacNoEscalation = defineRule({
+  name: "rbac-no-escalation",
+  description: "No role allows escalate, or bind or impersonate without a list of names.",
+  fix: "Remove the verb. Limit bind and impersonate with resourceNames, and spell out verbs where there is a *.",
+  severity: "high",
+  level: "mandatory",
+  cis: ["5.1.8"],
+  *check(resource) {
+    for (const { at, name, permissions } of rolesOf(resource)) {
+      const verbs = new Set(permissions.filter((permission) => !isFullWildcard(permission)).flatMap(escalationsIn));
+      if (verbs.size > 0)
+        yield {
+          at,
+          cause: `Role ${quote(name)} allows ${[...verbs].join(" and ")}, with which its holder can take more rights.`,
+        };
+    }
+  },
+});
+
+/** Even `get` is enough, since a WebSocket to the kubelet starts with one. */
+const reachesKubelets = ({ namespace, permissions }: Role): boolean =>
+  !namespace &&
+  permissions.some(
+    (permission) =>
+      !isFullWildcard(permission) && ["get", "create"].some((verb) => allows(permission, verb, "nodes/proxy")),
+  );
+
+/** The whole kubelet API and nothing else, as the API server needs it. Such a role is judged by who holds it. */
+function isKubeletApiRole({ permissions }: Role): boolean {
+  const resources = permissions.flatMap((permission) => permission.resources);
+  return (
+    resources.every((resource) => /^nodes(\/|$)/.test(resource)) &&
+    ["proxy", "log", "stats"].every((part) => resources.includes(`nodes/${part}`))
+  );
+}
+
+function* strangersIn({ at, namespace, subjects }: Binding, roleName: string, clients: string[]): Iterable<Finding> {
+  for (const { kind, name } of namespace ? [] : subjects)
+    if (kind !== "User" || !(clients.includes(name) || name === "?"))
+      yield {
+        at,
+        cause: `${kind} ${quote(name)} gets nodes/proxy from ${quote(roleName)}, and is not the API server.`,
+      };
+}
+
+export const rbacNoNodesProxy = defineRule({
+  name: "rbac-no-nodes-proxy",
+  description: "Only the API server's kubelet client has nodes/proxy, which runs commands in any pod.",
+  fix: "Grant nodes/metrics, nodes/stats or nodes/log in its place. If this is the API server, name it in kubeletClients.",
+  severity: "high",
+  level: "mandatory",
+  cis: ["5.1.10"],
+  guarantee: 5,
+  options: {
+    kubeletClients: z
+      .array(z.string().trim())
+      .default(["kube-apiserver-kubelet-client", "kube-apiserver", "system:kube-apiserver", "kubernetes"]),
+  },
+  *check(resource, { options }) {
+    for (const role of rolesOf(resource))
+      if (reachesKubelets(role) && !isKubeletApiRole(role))
+        yield { at: role.at, cause: `Role ${quote(role.name)} allows nodes/proxy, which runs commands in any pod.` };
+    for (const binding of bindingsOf(resource))
+      if (binding.role === "/system:kubelet-api-admin")
+        yield* strangersIn(binding, binding.roleName!, options.kubeletClients);
+  },
+  *checkStack(stack, { options }) {
+    for (const { role, binding } of rbacOf(stack).grants)
+      if (reachesKubelets(role) && isKubeletApiRole(role))
+        for (const finding of strangersIn(binding, role.name, options.kubeletClients))
+          yield { ...finding, resource: binding.resource };
+  },
+});

@@ -1,0 +1,72 @@
+import type { Resource } from "../core/resource";
+import { type Finding, defineRule, quote } from "../core/rule";
+import { dig, holdsUnknown, text } from "../core/values";
+import { commandsOf, contentsOf, objectsOf } from "../read/contents";
+import type { Origin } from "../shell/machine";
+
+const ABOUT_JOINING = /(?<![a-z])join|kubeadm/i;
+const ABOUT_NODES = /kube|k8s|(?<![a-z])join|worker|control-?plane|\bnodes?\b(?!\.?js)/i;
+
+const cannotVerify = (at: string, what: string, reason: string): Finding => ({
+  at,
+  cause: `Cannot verify ${what}: ${reason}.`,
+});
+
+/** Most scripts run something unseen. It is reported when there is a hint that it may be a join. */
+function reasonFor({ clues, downloaded, pending }: Origin, resource: Resource): string | undefined {
+  if (pending) return "it runs an input that is not known until the update";
+  if (ABOUT_JOINING.test(clues))
+    return `it runs ${downloaded ? "a download" : "code that cannot be read here"}, which looks like a join`;
+  if (!downloaded || commandsOf(resource).some(({ program }) => program === "kubeadm")) return undefined;
+  const onNode =
+    ABOUT_NODES.test(`${resource.name} ${clues}`) ||
+    contentsOf(resource).texts.some(({ text: all }) => /kube(adm|let|rnetes)|k8s/i.test(all));
+  return onNode ? "it runs a download on what looks like a Kubernetes node" : undefined;
+}
+
+/** A script that unpacks the resource's own input brings its config along, to be judged before it runs. */
+function bringsConfig(resource: Resource): boolean {
+  const { stdin, environment, protectedParameters, parameters } = resource.props;
+  return (
+    holdsUnknown([stdin, environment, protectedParameters, parameters]) ||
+    objectsOf(resource).some(({ kind }) => kind === "JoinConfiguration")
+  );
+}
+
+export const scriptVisible = defineRule({
+  name: "script-visible",
+  description: "A script that may join a node can be read.",
+  fix: "Put the script in the resource as plain text, and pass values to it on standard input or in its environment.",
+  severity: "low",
+  level: "advisory",
+  *check(resource) {
+    const { hidden, traces } = contentsOf(resource);
+    for (const { at, reason } of hidden) yield cannotVerify(at, "the script", reason);
+    for (const { at, unseen, joins, unpacks } of traces) {
+      const reason = unseen.reduce<string | undefined>(
+        (found, origin) => found ?? reasonFor(origin, resource),
+        undefined,
+      );
+      if (reason) yield cannotVerify(at, "the script", reason);
+      for (const { config } of joins)
+        if (config && config.text === undefined && !(unpacks && bringsConfig(resource)))
+          yield cannotVerify(at, "the join's config", `the resource does not show what is in ${quote(config.path)}`);
+    }
+    const copied = /^command:remote:Copy/.test(resource.type) && !text(dig(resource.props, "source", "text"));
+    if (copied && ABOUT_JOINING.test(text(resource.props.remotePath) ?? ""))
+      yield cannotVerify("source", "the file", "it looks like part of a join, and its text is not in the resource");
+  },
+});
+
+export const inputWithinLimits = defineRule({
+  name: "input-within-limits",
+  description: "A resource is small and shallow enough to be read in full.",
+  fix: "Split or flatten it, or check it another way and exempt it.",
+  severity: "medium",
+  // Otherwise padding would be a way past every other rule.
+  level: "mandatory",
+  *check(resource) {
+    for (const { at, limit } of contentsOf(resource).exceeded)
+      yield { at, cause: `Part of it was not checked, because it exceeds the limit of ${limit.message}.` };
+  },
+});

@@ -1,0 +1,106 @@
+import { matchesPattern } from "../core/patterns";
+import { baseName, flagValue } from "./arguments";
+import { builtins, jump } from "./builtins";
+import { filePrograms } from "./files";
+import { runStatement } from "./interpreter";
+import { kubeadm } from "./kubeadm";
+import { hasHole, isHole } from "./machine";
+import { runExecutable, runScript } from "./processes";
+import { type Program, type Shell, mayFail, print, resolvePath } from "./shell";
+import type { Stmt } from "./syntax";
+import { systemdRun } from "./systemd";
+import { wrappers } from "./wrappers";
+
+/** Programs whose arguments are text, whatever they say. */
+const HANDLES_TEXT =
+  /^(log\w*|info|warn\w*|error|die|fail|fatal|debug|say|wall|[ef]?grep|rg|sed|g?awk|jq|yq|git|gh|man|p(grep|kill)|apt.*|yum|dnf)$/;
+const BINARIES = /^(kube(ctl|let|-apiserver)|crictl|helm|ctr|containerd|runc|etcdctl|cilium|calicoctl|k3s)$/;
+
+export function looksLikeJoin(text: string): boolean {
+  return /\bkubeadm\s[^\n]{0,200}\bjoin\s[^\n]{0,200}(--|\\|\$)/.test(text) || /\bkubeadm join --/.test(text);
+}
+
+// Built on first use, because these modules and this one import each other.
+let programs: Map<string, Program> | undefined;
+
+function programNamed(name: string): Program | undefined {
+  programs ??= new Map(
+    Object.entries({ ...builtins, ...filePrograms, ...wrappers, kubeadm, "systemd-run": systemdRun }),
+  );
+  return programs.get(name);
+}
+
+function callFunction(body: Stmt, args: string[], shell: Shell): void {
+  const shadowed = new Map<string, string[] | undefined>();
+  const inner = { ...shell, args, shadowed, calls: [...shell.calls, body] };
+  shell.machine.nested(() => shell.machine.flow.resuming("return", () => runStatement(body, inner)));
+  for (const [name, value] of shadowed) shell.scope.variables[name] = value;
+}
+
+/** The name of the command is not known: it may be any function that fits it, or code from somewhere else. */
+function executeUnknown([name = "", ...args]: string[], shell: Shell): void {
+  const { machine, scope } = shell;
+  const origin = machine.originOf(name);
+  const isVariable = isHole(name) && !name.startsWith("${_");
+  if (isVariable && args.length > 0 && /kubeadm/i.test(name)) return execute(["kubeadm", ...args], shell);
+  if (isVariable && args.length > 0 && /sudo/i.test(name)) return execute(args, shell);
+  machine.trace.unseen.push(origin);
+
+  const pattern = name.replace(/\$\{\w+\}/g, "*");
+  const candidates: Stmt[] = [];
+  if (!/^\$\{_\d+\}$/.test(name))
+    for (const candidate in scope.functions) {
+      const body = scope.functions[candidate]!;
+      if (matchesPattern(pattern, candidate) && !shell.calls.includes(body)) candidates.push(body);
+    }
+  // From inside a guess, guess no further: the combinations would be endless.
+  if (shell.guessing || candidates.length === 0) return executeForeign(name, args, shell);
+  machine.flow.either(candidates.map((body) => () => callFunction(body, args, { ...shell, guessing: true })));
+}
+
+/** A program of which nothing is known. It may be a wrapper, such as `retry 5 ...` or `docker exec node ...`. */
+function executeForeign(name: string, args: string[], shell: Shell): void {
+  const { machine } = shell;
+  if (!HANDLES_TEXT.test(name)) {
+    const start = args.findIndex((arg) => baseName(arg) === "kubeadm");
+    const rest = args.slice(start + 1);
+    if (start >= 0 && rest.some((arg) => /^(join|init|token)$/.test(arg)) && rest.some((arg) => arg.startsWith("--")))
+      return execute(args.slice(start), shell);
+    const script = args.find(looksLikeJoin);
+    if (script) return runScript(script.replace(/^--?[\w-]+=/, ""), shell);
+  }
+  if (shell.stdin && !isHole(shell.stdin)) machine.trace.written.push({ text: shell.stdin });
+  const words = args.join(" ").slice(0, 1000);
+  const origin = machine.originOf(`${words} ${shell.stdin.slice(0, 1000)}`);
+  const downloaded = origin.downloaded || /^(aws|az|azcopy|gcloud|gsutil|vault)$/.test(name);
+  const output = machine.hole({ clues: `${words} ${origin.clues}`, downloaded });
+  if (downloaded && args.some((arg) => /^(cp|copy|download)$/.test(arg)))
+    machine.write(resolvePath(shell, flagValue(args, "--file", "-f") ?? args.at(-1)!), output);
+  if (name === "tar" || name === "unzip") machine.trace.unpacks ||= /^-?\w*x/.test(args[0] ?? "") && shell.stdin !== "";
+  print(shell, output);
+  mayFail(shell);
+}
+
+/** Acts out one command. */
+export function execute(argv: string[], shell: Shell): void {
+  const { machine, scope } = shell;
+  const [path, ...args] = argv;
+  if (path === undefined || jump(argv, shell)) return;
+  machine.spend(argv.length >> 4);
+  machine.flow.setStatus(true);
+  const body = scope.functions[path];
+  if (body && !shell.calls.includes(body)) return callFunction(body, args, shell);
+
+  const name = baseName(path);
+  if (hasHole(name)) return executeUnknown([name, ...args], shell);
+  machine.trace.commands.push([name, ...args]);
+  const program = programNamed(name);
+  if (program) return machine.nested(() => program(args, shell));
+  if (BINARIES.test(name)) return executeForeign(name, args, shell);
+
+  const places = path.includes("/") ? [resolvePath(shell, path)] : [`/usr/local/bin/${name}`, `/usr/bin/${name}`];
+  const script = places.map((place) => machine.files.get(place)).find(Boolean);
+  if (script) return runExecutable(script, shell, args);
+  if (path.includes("/") || name.endsWith(".sh")) machine.trace.unseen.push({ clues: name });
+  executeForeign(name, args, shell);
+}

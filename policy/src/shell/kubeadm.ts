@@ -1,0 +1,53 @@
+import { flagValue, flagValues, hasSwitch, kubeadmWords } from "./arguments";
+import type { Outcome } from "./flow";
+import { isHole } from "./machine";
+import { type Program, type Shell, mayFail, print, readFile, resolvePath } from "./shell";
+
+const BOOTSTRAP_KUBECONFIG = "/etc/kubernetes/bootstrap-kubelet.conf";
+const SECRET_FLAGS = ["--token", "--discovery-token", "--tls-bootstrap-token", "--certificate-key"];
+
+/** The files that hold a way into the cluster while a join runs. */
+function credentialsOf(args: string[], config: { path: string; text?: string } | undefined, shell: Shell): string[] {
+  const { text } = config ?? {};
+  const paths = [
+    config && (text === undefined || /(token|certificateKey)"?\s*:/i.test(text)) ? config.path : undefined,
+    /kubeConfigPath"?:\s*["']?([^\s"',]+)/.exec(text ?? "")?.[1],
+    flagValue(args, "--discovery-file"),
+    ...flagValues(args, ...SECRET_FLAGS).map((value) => shell.machine.sources.get(value)),
+  ];
+  const onDisk = paths.filter((path): path is string => !!path && !/^(-$|\/dev\/(stdin|fd\/)|https:)/.test(path));
+  return [BOOTSTRAP_KUBECONFIG, ...onDisk.map((path) => resolvePath(shell, path))];
+}
+
+function join(args: string[], shell: Shell): void {
+  const { flow, trace, locations } = shell.machine;
+  const path = flagValue(args, "--config");
+  const text = path === undefined ? "" : readFile(shell, path);
+  const config = path === undefined ? undefined : { path, text: isHole(text) || !text.trim() ? undefined : text };
+  trace.joins.push({ controlPlane: hasSwitch(args, "--control-plane"), config });
+  if (config?.text) trace.written.push({ text });
+
+  const paths = credentialsOf(args, config, shell);
+  for (const credential of paths) locations.set(credential, shell.machine.locate(credential));
+  shell.machine.spend(locations.size);
+  const end = (outcome: Outcome) => (): void => {
+    flow.update(({ credentials }) => ({
+      outcome,
+      ok: outcome === "succeeded",
+      credentials: [...new Set([...credentials, ...paths])].sort(),
+    }));
+    if (outcome === "interrupted") flow.stop("signal");
+  };
+  flow.either([end("succeeded"), end("failed"), end("interrupted")]);
+}
+
+export const kubeadm: Program = (args, shell) => {
+  const [verb, word, phase] = kubeadmWords(args);
+  const rehearsal = ["--help", "-h", "--dry-run"].some((flag) => hasSwitch(args, flag));
+  // Of a join's phases, only this one writes the bootstrap kubeconfig.
+  if (verb === "join" && !rehearsal && (word !== "phase" || phase === "kubelet-start")) return join(args, shell);
+  if (verb === "reset" && word !== "phase") shell.machine.remove((location) => location === BOOTSTRAP_KUBECONFIG);
+  if (shell.stdin) shell.machine.trace.written.push({ text: shell.stdin });
+  print(shell, shell.machine.hole({ clues: args.includes("--print-join-command") ? "join" : "" }));
+  mayFail(shell);
+};

@@ -1,0 +1,131 @@
+import { enforce } from "../core/limits";
+import { Flow, type Outcome } from "./flow";
+
+/** Where a value that cannot be known comes from. */
+export interface Origin {
+  /** The commands, paths and variable names that it passed through. Never shown: it may hold a secret. */
+  clues: string;
+  downloaded?: boolean;
+  /** An input of the resource that the preview does not know yet. */
+  pending?: boolean;
+}
+
+export interface Join {
+  controlPlane: boolean;
+  /** Its `--config`, with the text if the script shows it. */
+  config?: { path: string; text?: string };
+}
+
+/** All that was learnt from a script. */
+export interface Trace {
+  /** Each program that runs, after wrappers such as `sudo`, with the program's base name first. */
+  commands: string[][];
+  /** Files that it writes, and text that it feeds to programs. */
+  written: { path?: string; text: string }[];
+  joins: Join[];
+  /** For each credential, the outcomes of the join after which it may stay on the host. */
+  leftBehind: Map<string, Set<Outcome>>;
+  /** The credentials that some command removes. */
+  removed: Set<string>;
+  /** Code that runs and cannot be read. */
+  unseen: Origin[];
+  /** It makes files whose names come from its input. */
+  unpacks: boolean;
+}
+
+/** A value that cannot be known is written as a variable, so that it stays one when a nested shell reads it. */
+const HOLE = /\$\{(\w+)\}/g;
+
+export const hasHole = (value: string): boolean => value.includes("${");
+export const isHole = (value: string): boolean => /^\$\{\w+\}$/.test(value.trim());
+
+/** The host that a script is imagined to run on. Nothing is ever executed. */
+export class Machine {
+  readonly flow = new Flow();
+  readonly files = new Map<string, string>();
+  readonly links = new Map<string, string>();
+  /** The file from which each value was read, so that a token can be traced to it. */
+  readonly sources = new Map<string, string>();
+  readonly scriptsRun = new Set<string>();
+  /** Where each credential really is, after symbolic links. */
+  readonly locations = new Map<string, string>();
+  readonly trace: Trace = {
+    commands: [],
+    written: [],
+    joins: [],
+    leftBehind: new Map(),
+    removed: new Set(),
+    unseen: [],
+    unpacks: false,
+  };
+  private readonly origins = new Map<string, Origin>();
+  private steps = 0;
+  private depth = 0;
+
+  /** Counts work, so that no script can take for ever. */
+  spend(steps = 1): void {
+    enforce("steps", (this.steps += steps));
+  }
+
+  /** Counts text as work too, so that no script can fill the memory. */
+  bounded(text: string): string {
+    enforce("document", text.length);
+    this.spend(text.length >> 10);
+    return text;
+  }
+
+  nested(body: () => void): void {
+    enforce("nesting", ++this.depth);
+    body();
+    this.depth--;
+  }
+
+  hole(origin: Origin): string {
+    const name = `_${this.origins.size}`;
+    this.origins.set(name, { ...origin, clues: origin.clues.slice(0, 1000) });
+    return `\${${name}}`;
+  }
+
+  /** The origins of all the holes in a text, as one. */
+  originOf(text: string): Origin {
+    const origins = [...text.matchAll(HOLE)].map(([, name = ""]) => this.origins.get(name) ?? { clues: name });
+    return {
+      clues: origins.map(({ clues }) => clues).join(" "),
+      downloaded: origins.some(({ downloaded }) => downloaded),
+      pending: origins.some(({ pending }) => pending),
+    };
+  }
+
+  /** A name such as JOIN_COMMAND is a clue to what a value is. */
+  noteName(value: string, name: string): void {
+    const origin = this.origins.get(value.slice(2, -1));
+    if (origin && origin.clues.length < 1000) origin.clues += ` ${name}`;
+  }
+
+  locate(path: string): string {
+    return this.links.get(path) ?? path;
+  }
+
+  read(path: string): string {
+    const text = this.files.get(this.locate(path)) ?? this.hole({ clues: path });
+    this.sources.set(text.trim(), path);
+    return text;
+  }
+
+  write(path: string, text: string, append = false): void {
+    if (path.startsWith("/dev/") && !path.startsWith("/dev/shm/") && !path.startsWith("/dev/fd/")) return;
+    const location = this.locate(path);
+    if (isHole(location.slice(location.lastIndexOf("/") + 1))) this.trace.unpacks = true;
+    const earlier = this.files.get(location);
+    if (earlier && !append) this.trace.written.push({ path: location, text: earlier });
+    this.files.set(location, this.bounded(append ? (earlier ?? "") + text : text));
+  }
+
+  /** Takes the credentials at these locations off every live branch. */
+  remove(covers: (location: string) => boolean): void {
+    const gone = [...this.locations].flatMap(([path, location]) => (covers(location) ? [path] : []));
+    if (gone.length === 0) return;
+    gone.forEach((path) => this.trace.removed.add(path));
+    this.flow.update(({ credentials }) => ({ credentials: credentials.filter((path) => !gone.includes(path)) }));
+  }
+}

@@ -1,0 +1,84 @@
+import { posix } from "node:path";
+import { type Machine, hasHole } from "./machine";
+import type { Stmt } from "./syntax";
+
+/** What a command sees. Variables and files are shared by all branches: the last assignment read wins. */
+export interface Shell {
+  machine: Machine;
+  scope: Scope;
+  /** `$1` onwards, when they are known. */
+  args?: string[];
+  /** The earlier values of the current function's local variables. */
+  shadowed?: Map<string, string[] | undefined>;
+  /** The functions that are running. */
+  calls: Stmt[];
+  stdin: string;
+  stdout: { text: string };
+  /** In a condition, where any command may fail and `set -e` is off. */
+  tested?: boolean;
+  /** In code that may not run. */
+  conditional?: boolean;
+  /** In a function that a command of unknown name may have meant. */
+  guessing?: boolean;
+}
+
+/** What a child process gets a copy of. */
+export interface Scope {
+  variables: Record<string, string[] | undefined>;
+  functions: Record<string, Stmt | undefined>;
+  directory: string;
+}
+
+/** Acts out one program. It succeeds unless it says otherwise. */
+export type Program = (args: string[], shell: Shell) => void;
+
+export function newShell(machine: Machine): Shell {
+  const scope = { variables: Object.create(null), functions: Object.create(null), directory: "${PWD}" };
+  return { machine, scope, calls: [], stdin: "", stdout: { text: "" } };
+}
+
+export function fork(shell: Shell): Shell {
+  const { variables, functions, directory } = shell.scope;
+  const scope = { variables: Object.create(variables), functions: Object.create(functions), directory };
+  return { ...shell, scope, args: shell.args?.slice(), shadowed: undefined };
+}
+
+export function setVariable(shell: Shell, name: string, values: string[]): void {
+  const [earlier = ""] = shell.scope.variables[name] ?? [];
+  const [value = ""] = values;
+  // Flags that one branch sets must not be hidden by what another branch sets.
+  const keepsFlags = shell.conditional && values.length === 1 && earlier.startsWith("--") && !value.includes(earlier);
+  shell.scope.variables[name] = keepsFlags ? [shell.machine.bounded(`${earlier} ${value}`)] : values;
+  shell.machine.noteName(value, name);
+}
+
+/** Sets each NAME=VALUE. */
+export function setEnvironment(shell: Shell, assignments: string[]): void {
+  for (const assignment of assignments) {
+    const split = assignment.indexOf("=");
+    if (split > 0) setVariable(shell, assignment.slice(0, split), [assignment.slice(split + 1)]);
+  }
+}
+
+export function print({ stdout, machine }: Shell, text: string): void {
+  machine.spend(text.length >> 10);
+  stdout.text += text;
+}
+
+export function resolvePath(shell: Shell, path: string): string {
+  const rooted = path.startsWith("/") || (hasHole(path.slice(0, 2)) && path.includes("/"));
+  const full = path.startsWith("~/") ? `\${HOME}${path.slice(1)}` : rooted ? path : `${shell.scope.directory}/${path}`;
+  return posix
+    .normalize(full)
+    .replace(/(.)\/$/, "$1")
+    .replace(/^\/var\/run\//, "/run/");
+}
+
+export function readFile(shell: Shell, path: string): string {
+  return ["-", "/dev/stdin", "/dev/fd/0"].includes(path) ? shell.stdin : shell.machine.read(resolvePath(shell, path));
+}
+
+/** A command whose result the script cannot foresee. Only a condition makes the difference matter. */
+export function mayFail({ machine: { flow }, tested }: Shell): void {
+  if (tested) flow.either([() => flow.setStatus(true), () => flow.setStatus(false)]);
+}
