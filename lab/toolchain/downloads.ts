@@ -1,3 +1,4 @@
+import execa from "execa";
 import fs from "node:fs";
 import path from "node:path";
 import { replaceFile } from "./files";
@@ -9,10 +10,10 @@ const retryAfterMs = 24 * 60 * 60_000;
 export async function tryDownload(name: string, site: string, download: () => Promise<unknown>): Promise<boolean> {
   const failure = path.join(toolchainDir, "failed-downloads", name);
   const failedAt = fs.statSync(failure, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  if (process.env.BULKHEAD_OFFLINE || Date.now() - failedAt < retryAfterMs) return false;
+  if (Date.now() - failedAt < retryAfterMs) return false;
   try {
     // The installers retry for minutes where packets are dropped.
-    await fetch(site, { method: "HEAD", signal: AbortSignal.timeout(3000) });
+    await execa("curl", ["--silent", "--show-error", "--fail", "--head", "--max-time", "5", site]);
     console.error(`Downloading ${name}`);
     await download();
     return true;

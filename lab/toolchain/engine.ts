@@ -40,7 +40,7 @@ async function downloadedCli(): Promise<string | undefined> {
   const root = path.join(toolchainDir, `cli-${officialVersion}`);
   const command = path.join(root, "bin", "pulumi");
   if (isExecutable(command)) return command;
-  const downloaded = await tryDownload("pulumi", "https://get.pulumi.com", async () => {
+  const downloaded = await tryDownload("pulumi", "https://get.pulumi.com/install.sh", async () => {
     const { PulumiCommand } = await import("@pulumi/pulumi/automation/cmd.js");
     const { SemVer } = await import("semver");
     await installInto(root, (draft) => PulumiCommand.install({ root: draft, version: new SemVer(officialVersion) }));

@@ -35,6 +35,7 @@ async function findProvider(name: string, engine: Engine): Promise<Provider> {
   const version = sdkVersion(name);
   if (version === undefined) throw new Error(`@pulumi/${name} is not installed. Run npm install.`);
   const provider = { name, version };
+  if (process.env.BULKHEAD_STAND_INS === "1") return provider;
   const homes = [process.env.PULUMI_HOME ?? path.join(os.homedir(), ".pulumi"), downloadsHome];
   const installed = (): string | undefined =>
     [...findOnPath(`pulumi-resource-${name}`), ...homes.map((home) => executableIn(home, provider))].find(isOfficial);

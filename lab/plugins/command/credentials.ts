@@ -2,6 +2,7 @@ import { once } from "node:events";
 import net from "node:net";
 import { utils, type ConnectConfig, type ServerHostKeyAlgorithm } from "ssh2";
 import sshpk from "sshpk";
+import { inGoWords } from "./errors";
 import type { Endpoint } from "./inputs";
 
 /** Mistakes found here fail at once, with no dialling. */
@@ -32,7 +33,7 @@ function readKey(text: string, passphrase: string | undefined): ConnectConfig {
   const privateKey = text.includes("BEGIN PRIVATE KEY") ? sshpk.parsePrivateKey(text).toString("openssh") : text;
   const withoutPassphrase = utils.parseKey(privateKey);
   if (passphrase !== undefined && !(withoutPassphrase instanceof Error)) {
-    throw new Error("ssh: key is not password protected");
+    throw new Error("ssh: not an encrypted key");
   }
   const key = passphrase === undefined ? withoutPassphrase : utils.parseKey(privateKey, passphrase);
   if (key instanceof Error) throw new Error(`ssh: ${/passphrase/i.test(key.message) ? key.message : "no key found"}`);
@@ -43,7 +44,7 @@ function readKey(text: string, passphrase: string | undefined): ConnectConfig {
 async function touchAgent(path: string): Promise<void> {
   const socket = net.connect({ path });
   await once(socket, "connect").catch((error: Error) => {
-    throw new Error(`dial unix ${path}: ${error.message}`);
+    throw new Error(`dial unix ${path}: ${inGoWords(error)}`);
   });
   socket.destroy();
 }

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Client, type ConnectConfig } from "ssh2";
 import { requireLabAddress, type Context } from "../framework";
 import { sshSettings } from "./credentials";
+import { inGoWords } from "./errors";
 import type { Connection, Endpoint } from "./inputs";
 
 export async function withConnection<Result>(
@@ -70,12 +71,6 @@ async function retry<T>(label: string, endpoint: Endpoint, context: Context, att
   }
 }
 
-const connectErrors: Record<string, string> = {
-  ECONNREFUSED: "connect: connection refused",
-  EHOSTUNREACH: "connect: no route to host",
-  ENETUNREACH: "connect: network is unreachable",
-};
-
 /** The timeout covers the TCP connection alone: not the handshake, and not the command. */
 function connect({ host, port, perDialTimeout }: Endpoint): Promise<net.Socket> {
   return new Promise((resolve, reject) => {
@@ -84,8 +79,8 @@ function connect({ host, port, perDialTimeout }: Endpoint): Promise<net.Socket> 
     const socket = net.connect({ host, port, noDelay: true, timeout: perDialTimeout * 1000, ...keepAlive });
     socket.once("timeout", () => socket.destroy(new Error("i/o timeout")));
     socket.once("connect", () => resolve(socket.setTimeout(0)));
-    socket.on("error", ({ code = "", message }: NodeJS.ErrnoException) => {
-      reject(new Error(`dial tcp ${host}:${port}: ${connectErrors[code] ?? message}`));
+    socket.on("error", (error) => {
+      reject(new Error(`dial tcp ${host}:${port}: ${inGoWords(error)}`));
     });
   });
 }
@@ -108,14 +103,7 @@ function handshake(sock: Duplex, settings: ConnectConfig): Promise<Client> {
     };
     client.once("ready", () => resolve(client));
     client.once("close", () => fail("EOF"));
-    client.on("error", (error) => fail(inGoWords(error.message)));
+    client.on("error", (error) => fail(inGoWords(error)));
     client.connect({ ...settings, sock });
   });
-}
-
-function inGoWords(message: string): string {
-  if (message.includes("verification failed")) return "ssh: host key mismatch";
-  if (message.includes("no matching host key")) return "ssh: no common algorithm for host key";
-  if (!message.includes("authentication methods failed")) return message;
-  return "ssh: unable to authenticate, attempted methods [none publickey], no supported methods remain";
 }
