@@ -99,7 +99,6 @@ export function initConfiguration(settings: ClusterSettings, node: { name: strin
       criSocket: "unix:///run/containerd/containerd.sock",
       ignorePreflightErrors: settings.ignorePreflightErrors,
     },
-    patches: { directory: "/etc/bulkhead/patches" },
   };
 }
 

@@ -11,18 +11,27 @@ fail() {
   printf 'bulkhead: %s: %s\n' "$NODE_NAME" "$*" >&2
   exit 1
 }
-trap '((BASH_SUBSHELL)) || fail "\`$BASH_COMMAND\` failed. Mend the cause shown above, then run \`pulumi up\` again."' ERR
+trap '((BASH_SUBSHELL)) || fail "\`${culprit:-$BASH_COMMAND}\` failed. Mend the cause above, then run \`pulumi up\` again."' ERR
+
+# Usage: blame COMMAND...
+blame() {
+  culprit=$*
+  tail -n 12 output >&2
+  return 1
+}
 
 # Shows a command's output only if it fails.
 quietly() {
-  "$@" >output 2>&1 || { tail -n 15 output >&2 && false; }
+  culprit=
+  "$@" >output 2>&1 || blame "$@"
 }
 
 # Usage: within SECONDS COMMAND...
 within() {
   local deadline=$((SECONDS + $1))
+  culprit=
   until "${@:2}" >output 2>&1; do
-    ((SECONDS < deadline)) || { tail -n 5 output >&2 && return 1; }
+    ((SECONDS < deadline)) || blame "${@:2}" || return
     sleep 0.25
   done
 }

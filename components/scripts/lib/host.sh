@@ -50,6 +50,8 @@ install_units() {
     swapoff -a
   fi
   put kubelet-drop-in "$drop_in"
+  systemctl -q enable --no-reload bulkhead-network containerd kubelet
+  [[ ! -f haproxy.cfg ]] || systemctl -q enable --no-reload bulkhead-api
   printf '[Network]\nManageForeignRoutes=no\n' | install -D -m 644 /dev/stdin /etc/systemd/networkd.conf.d/bulkhead.conf
 }
 
@@ -57,11 +59,9 @@ start_network() {
   put network.json "$state/network.json"
   put firewall.nft "$state/firewall.nft"
   quietly bash "$toolkit/network.sh" up
-  systemctl -q enable --no-reload bulkhead-network kubelet
   [[ -f haproxy.cfg ]] || return 0
   put haproxy.cfg "$state/haproxy.cfg"
   if stale balancer "$state/haproxy.cfg" || ! systemctl -q is-active bulkhead-api; then
-    systemctl -q enable --no-reload bulkhead-api
     systemctl restart bulkhead-api
     record balancer "$state/haproxy.cfg"
   fi

@@ -24,7 +24,6 @@ configure_containerd() {
   printf '%s\n' '[Service]' "EnvironmentFile=-$state/proxy.env" | install -D -m 644 /dev/stdin "$proxy"
   systemctl daemon-reload
   if stale containerd "$config" "$state/proxy.env" || ! systemctl -q is-active containerd; then
-    systemctl -q enable containerd
     systemctl restart containerd
     [[ $(containerd config dump) == *"SystemdCgroup = true"* ]] ||
       fail "containerd $major does not take the systemd cgroup driver from $config. Install containerd 1.7 or 2."
