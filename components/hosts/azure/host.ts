@@ -1,0 +1,108 @@
+import * as compute from "@pulumi/azure-native/compute";
+import * as pulumi from "@pulumi/pulumi";
+import { quote } from "shell-quote";
+import type { HostAccess, SshLogin } from "../../plan/inventory";
+import type { Host, Step } from "../host";
+import { encodePayload } from "../payload";
+import { readScript } from "../scripts";
+
+/** Azure allows 25. The rest are for the `bulkhead` command and for what an interrupted `up` leaves behind. */
+const MAX_STEPS = 20;
+/** Linux takes 128 KiB in one environment variable, and Azure states no limit. */
+const MAX_PAYLOAD_BYTES = 64 * 1024;
+const MAX_TIMEOUT_SECONDS = 90 * 60;
+
+export interface AzureHostArgs {
+  vm: compute.VirtualMachine;
+  resourceGroupName: pulumi.Input<string>;
+  location: pulumi.Input<string>;
+  /** The VM's static private address. */
+  address: pulumi.Input<string>;
+  /** A storage account with a container named `transfer`, for backups and restores. */
+  transferAccountId: pulumi.Input<string>;
+}
+
+function scriptOf(step: Step): string {
+  return [
+    "#!/bin/bash",
+    readScript("azure/run-command.sh"),
+    quote(["forget_settings", readScript("azure/forget.sh")]),
+    quote(["bash", "-c", readScript("run-step.sh"), "bulkhead", String(step.deadlineSeconds), step.script]),
+  ].join("\n");
+}
+
+function payloadOf(name: string, step: Step): pulumi.Output<string> {
+  return pulumi.secret([step.settings, step.files] as const).apply(([settings, files]) => {
+    const payload = encodePayload(settings, files);
+    if (payload.length <= MAX_PAYLOAD_BYTES) return payload;
+    throw new pulumi.RunError(
+      `Step ${name} carries ${payload.length} bytes, and a Run Command takes ${MAX_PAYLOAD_BYTES}. Shorten its settings or keys.`,
+    );
+  });
+}
+
+/**
+ * Runs steps as managed Run Commands, so it needs no key and no open port.
+ *
+ * Azure may ignore an update that repeats a failed command or changes only its secrets, and the agent skips a name
+ * that it has seen. So no command is ever updated: a step that changed or failed is deleted, which runs nothing, and
+ * created again under a new name.
+ */
+export class AzureHost implements Host {
+  readonly address: pulumi.Output<string>;
+  readonly access: pulumi.Output<HostAccess>;
+  readonly logins = pulumi.output<SshLogin[]>([]);
+  private readonly commands: pulumi.Resource[] = [];
+
+  constructor(private readonly args: AzureHostArgs) {
+    this.address = pulumi.output(args.address);
+    this.access = pulumi.output({
+      kind: "azure" as const,
+      vmId: args.vm.id,
+      transferAccountId: args.transferAccountId,
+    });
+  }
+
+  run(name: string, step: Step, opts: pulumi.CustomResourceOptions = {}): pulumi.Resource {
+    if (this.commands.length === MAX_STEPS) {
+      throw new pulumi.RunError(
+        `Step ${name} does not fit: a VM takes ${MAX_STEPS}. Manage fewer accounts in authorizedKeys.`,
+      );
+    }
+    const { vm, resourceGroupName, location } = this.args;
+    const frozen = ["resourceGroupName", "location", "vmName", "source", "protectedParameters", "timeoutInSeconds"];
+    const command = new compute.VirtualMachineRunCommandByVirtualMachine(
+      name,
+      {
+        resourceGroupName,
+        location,
+        vmName: vm.name,
+        runCommandName: `${step.id}_${Date.now().toString(36)}`,
+        source: { script: scriptOf(step) },
+        // No script reads these. A new id, or a new VM under the old name, must run the step again.
+        parameters: [
+          { name: "BULKHEAD_STEP_ID", value: step.id },
+          ...(step.once ? [] : [{ name: "BULKHEAD_VM_ID", value: vm.vmId }]),
+        ],
+        protectedParameters: pulumi.secret([{ name: "BULKHEAD_PAYLOAD", value: payloadOf(name, step) }]),
+        asyncExecution: false,
+        treatFailureAsDeploymentFailure: true,
+        // The runner may wait one deadline for its lock. It has to be the one to end the step, and to say why.
+        timeoutInSeconds: Math.min(2 * step.deadlineSeconds + 60, MAX_TIMEOUT_SECONDS),
+      },
+      pulumi.mergeOptions(opts, {
+        // A replacement takes the inputs of the day, ignored ones included. "*" also matches a failed create.
+        ignoreChanges: ["runCommandName", ...(step.once ? frozen : [])],
+        replaceOnChanges: ["*"],
+        deleteBeforeReplace: true,
+        protect: false,
+        // A stopped VM refuses to have its commands deleted.
+        deletedWith: vm,
+        // A VM may refuse two commands at once.
+        dependsOn: this.commands.slice(-1),
+      }),
+    );
+    this.commands.push(command);
+    return command;
+  }
+}
