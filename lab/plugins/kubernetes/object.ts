@@ -41,9 +41,11 @@ export function objectResource(kind: Kind, cluster: Cluster): ResourceType {
     async create(inputs, context) {
       const { name, namespace } = metadataOf(inputs);
       const id = kind.namespaced ? `${namespace}/${name}` : name!;
-      if (context.preview && kind.patch) return { id, outputs: inputs };
-      const mustBeNew = !context.preview && !kind.patch && !settings.upsertExistingObjects;
-      if (mustBeNew && (await reachableApi(cluster).find(pathTo(inputs)))) {
+      if (context.preview && (kind.patch || hasUnknown(inputs))) return { id, outputs: inputs };
+      const exists = !kind.patch && (await cluster.api?.find(pathTo(inputs))) !== undefined;
+      // A preview has not deleted the object that this one replaces.
+      if (exists && context.preview) return { id, outputs: inputs };
+      if (exists && !settings.upsertExistingObjects) {
         throw new Error(`${kind.kind.toLowerCase()}s "${name}" already exists`);
       }
       return { id, outputs: await apply(inputs, `pulumi-kubernetes-${randomBytes(4).toString("hex")}`, context) };
