@@ -44,7 +44,7 @@ function refuseMismatch(file: string, manifest: Manifest, { clusterId, kubernete
 /** Stays the same while a restore is retried, and differs when one backup serves again after another loss. */
 function restoreToken({ snapshot }: Manifest, { nodes }: Inventory): string {
   const replaced = nodes.filter(({ role }) => role === "control-plane").map(({ name }) => name);
-  return `${snapshot.sha256.slice(0, 16)}-${createHash("sha256").update(replaced.sort().join()).digest("hex").slice(0, 8)}`;
+  return `${snapshot.sha256.slice(0, 16)}${createHash("sha256").update(replaced.sort().join()).digest("hex").slice(0, 8)}`;
 }
 
 /** The stack's outputs date from before the loss, so the cluster records the host that awaits the snapshot. */

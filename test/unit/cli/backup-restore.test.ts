@@ -167,7 +167,7 @@ describe("restore", () => {
     const { state, restore } = world();
     await restore();
     expect(state.acts).toEqual(["preview", "up", "upload to cp9", "up"]);
-    expect(state.restoredFrom).toMatch(new RegExp(`^${described.sha256.slice(0, 16)}-`));
+    expect(state.restoredFrom).toMatch(new RegExp(`^${described.sha256.slice(0, 16)}[0-9a-f]{8}$`));
   });
 
   test.each([

@@ -1,0 +1,34 @@
+import { breaches, verdictOf } from "../support/breaches";
+import { eventually, type TestCluster } from "../support/cluster";
+
+/** Needs two workers, a controller, and a managed account on the workers. Leaves the cluster as it was. */
+export function verifyChecks(cluster: () => TestCluster) {
+  const isGreen = async () => expect(await verdictOf(cluster())).toMatchObject({ exitCode: 0, failed: [], notRun: [] });
+
+  test("verify is green", async () => {
+    const { exitCode, stdout } = await cluster().bulkhead("verify");
+    const count = cluster().config.nodes.length;
+    expect([exitCode, stdout]).toEqual([0, expect.stringContaining(`${count} distinct identities on ${count} nodes`)]);
+    expect(await cluster().kubectl("get", "secrets,csr,nodes,leases", "-A", "-o", "name")).not.toContain(
+      "bulkhead-verify",
+    );
+  });
+
+  describe("verify goes red for each guarantee when broken", () => {
+    test.each(breaches)("$guarantee: $what", async ({ guarantee, trips, breach, mend }) => {
+      await breach(cluster());
+      try {
+        // The API server takes a moment to heed a new binding or policy.
+        await eventually(async () => {
+          const verdict = await verdictOf(cluster());
+          expect(verdict).toMatchObject({ exitCode: 1, failed: trips });
+          for (const id of trips) expect(verdict.checks).toContainEqual(expect.objectContaining({ id, guarantee }));
+        }, 20);
+      } finally {
+        await mend(cluster());
+      }
+    });
+
+    test("and green again once all is mended", () => eventually(isGreen, 30));
+  });
+}
