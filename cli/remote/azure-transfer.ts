@@ -11,8 +11,9 @@ import { lastWords, type Remote } from "./remote";
 
 const API_VERSION = "api-version=2024-01-01";
 const SAS_MINUTES = 30;
-/** Older versions of the blob service take at most 256 MiB in one request. */
-const BLOB_VERSION = { "x-ms-version": "2021-08-06" };
+/** A SAS implies its own, older version of the blob service, which takes only a small file in one request. */
+const BLOB_VERSION = "2021-08-06";
+const VERSION_HEADER = { "x-ms-version": BLOB_VERSION };
 
 export interface Transfer {
   run: Remote["run"];
@@ -48,7 +49,7 @@ async function withParcel(
       signedProtocol: "https",
       signedExpiry: new Date(Date.now() + SAS_MINUTES * 60_000).toISOString().replace(/\.\d+/, ""),
     });
-    return `${account.properties.primaryEndpoints.blob}${blob}?${signed.serviceSasToken}`;
+    return `${account.properties.primaryEndpoints.blob}${blob}?${signed.serviceSasToken}&api-version=${BLOB_VERSION}`;
   };
   const url = await signedUrl("rwd");
 
@@ -62,7 +63,7 @@ async function withParcel(
       // Counter mode encrypts and decrypts alike.
       cipher: crypto.createCipheriv("aes-256-ctr", derived.subarray(0, 32), derived.subarray(32)),
       async request(method, init = {}) {
-        const response = await fetch(url, { ...init, method, headers: { ...BLOB_VERSION, ...init.headers } });
+        const response = await fetch(url, { ...init, method, headers: { ...VERSION_HEADER, ...init.headers } });
         if (!response.ok)
           throw new Error(`Storage account ${account.name} answered ${method} with ${response.status}.`);
         return response;
@@ -77,7 +78,7 @@ async function withParcel(
   } finally {
     await fs.promises.rm(folder, { recursive: true });
     // Should this fail, the account's lifecycle rule deletes the blob.
-    await fetch(url, { method: "DELETE", headers: BLOB_VERSION }).catch(() => undefined);
+    await fetch(url, { method: "DELETE", headers: VERSION_HEADER }).catch(() => undefined);
   }
 }
 

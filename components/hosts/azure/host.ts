@@ -5,6 +5,7 @@ import type { HostAccess, SshLogin } from "../../plan/inventory";
 import type { Host, Step } from "../host";
 import { encodePayload } from "../payload";
 import { readScript } from "../scripts";
+import { RebootPause } from "./reboot-pause";
 
 /** Azure allows 25. The rest are for the `bulkhead` command and for what an interrupted `up` leaves behind. */
 const MAX_STEPS = 20;
@@ -71,6 +72,8 @@ export class AzureHost implements Host {
     }
     const { vm, resourceGroupName, location } = this.args;
     const frozen = ["resourceGroupName", "location", "vmName", "source", "protectedParameters", "timeoutInSeconds"];
+    const { parent, dependsOn } = opts;
+    const pause = step.afterReboot ? [new RebootPause(`${name}-pause`, step.settings, { parent, dependsOn })] : [];
     const command = new compute.VirtualMachineRunCommandByVirtualMachine(
       name,
       {
@@ -79,11 +82,8 @@ export class AzureHost implements Host {
         vmName: vm.name,
         runCommandName: `${step.id}_${Date.now().toString(36)}`,
         source: { script: scriptOf(step) },
-        // No script reads these. A new id, or a new VM under the old name, must run the step again.
-        parameters: [
-          { name: "BULKHEAD_STEP_ID", value: step.id },
-          ...(step.once ? [] : [{ name: "BULKHEAD_VM_ID", value: vm.vmId }]),
-        ],
+        // No script reads this. It makes a new id run even a frozen step.
+        parameters: [{ name: "BULKHEAD_STEP_ID", value: step.id }],
         protectedParameters: pulumi.secret([{ name: "BULKHEAD_PAYLOAD", value: payloadOf(name, step) }]),
         asyncExecution: false,
         treatFailureAsDeploymentFailure: true,
@@ -99,7 +99,7 @@ export class AzureHost implements Host {
         // A stopped VM refuses to have its commands deleted.
         deletedWith: vm,
         // A VM may refuse two commands at once.
-        dependsOn: this.commands.slice(-1),
+        dependsOn: [...this.commands.slice(-1), ...pause],
       }),
     );
     this.commands.push(command);

@@ -1,0 +1,97 @@
+import * as resources from "@pulumi/azure-native/resources";
+import * as pulumi from "@pulumi/pulumi";
+import { Cluster } from "../../cluster";
+import type { ClusterArgs } from "../../cluster/args";
+import { remember } from "../../cluster/ledger";
+import { fleetRequest, type SubnetSettings } from "../../plan/azure-fleet";
+import { type Fleet, type FleetRequest, type Machine, reviewFleet } from "../../plan/azure-ledger";
+import { azureProblems } from "../../plan/azure-problems";
+import { type AzureSettings, type AzureSettingsInput, azureSettingsSchema } from "../../plan/azure-settings";
+import { parseOrRefuse, refuse } from "../../plan/problems";
+import { clusterSettingsSchema } from "../../plan/settings";
+import { createBalancer } from "./balancer";
+import { createFleet } from "./fleet";
+import { createNetwork } from "./network";
+import type { Scope } from "./scope";
+import { createTransferAccount } from "./transfer";
+
+export interface AzureClusterArgs extends Omit<ClusterArgs, "nodes" | "externalAddress"> {
+  azure: AzureSettingsInput;
+}
+
+const argsSchema = clusterSettingsSchema.extend({ azure: azureSettingsSchema });
+
+/** A `Cluster` on new Azure VMs, with the network that it needs. */
+export class AzureCluster extends pulumi.ComponentResource {
+  cluster!: Cluster;
+  resourceGroupName!: pulumi.Output<string>;
+  subnetId!: pulumi.Output<string>;
+  /** The load balancer's address. */
+  apiAddress!: pulumi.Output<string>;
+  /** Where the nodes' traffic to the internet comes from, unless the subnet is yours. */
+  egressAddress?: pulumi.Output<string>;
+
+  /** Asynchronous because the machines' names come from the last `up`, and Pulumi needs them as plain text. */
+  static async create(
+    name: string,
+    { ca, ...args }: AzureClusterArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ): Promise<AzureCluster> {
+    const { azure, ...settings } = parseOrRefuse(argsSchema, args);
+    refuse(azureProblems(azure, settings));
+    const cluster = settings as SubnetSettings;
+
+    const parent = new AzureCluster("bulkhead:azure:AzureCluster", name, {}, opts);
+    const ledger = remember<FleetRequest, Fleet>(
+      `${name}-machines`,
+      { declared: fleetRequest(azure, cluster), review: reviewFleet, fields: ["machines"] },
+      { parent },
+    );
+    const machines = await new Promise<Machine[]>((resolve) => ledger.machines.apply(resolve));
+
+    const { resourceGroupName, location, tags } = azure;
+    const group = new resources.ResourceGroup(
+      name,
+      { resourceGroupName, location, tags },
+      { parent, dependsOn: ledger },
+    );
+    parent.build(
+      { name, azure, cluster, parent, place: { resourceGroupName: group.name, location, tags } },
+      machines,
+      ca,
+    );
+    return parent;
+  }
+
+  private constructor(...args: ConstructorParameters<typeof pulumi.ComponentResource>) {
+    super(...args);
+  }
+
+  private build(scope: Scope, machines: Machine[], ca: ClusterArgs["ca"]): void {
+    const network = createNetwork(scope);
+    const balancer = createBalancer(scope, network);
+    const nodes = createFleet(scope, machines, { network, balancer, transferAccountId: createTransferAccount(scope) });
+    const settings = onAzure(scope.cluster, scope.azure);
+    this.cluster = new Cluster(
+      scope.name,
+      { ...settings, ca, nodes, externalAddress: balancer.address },
+      { parent: this },
+    );
+    this.resourceGroupName = scope.place.resourceGroupName;
+    this.subnetId = network.subnetId;
+    this.apiAddress = pulumi.output(balancer.address);
+    this.egressAddress = network.egressAddress;
+    this.registerOutputs({});
+  }
+}
+
+function onAzure(settings: SubnetSettings, azure: AzureSettings): SubnetSettings {
+  const { podNetwork, authorizedKeys } = settings;
+  const blockedAddresses = [...azure.metadataAddresses, ...podNetwork.blockedAddresses];
+  return {
+    ...settings,
+    podNetwork: { ...podNetwork, hostRoutes: false, blockedAddresses },
+    // Azure's tools put keys on these two accounts. As managed lists they are emptied, and `verify` watches them.
+    authorizedKeys: { root: [], [azure.adminUsername]: [], ...authorizedKeys },
+  };
+}

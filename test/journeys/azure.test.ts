@@ -1,0 +1,138 @@
+// The azure stack under the real engine, on the stand-in for Azure. No host runs sshd.
+import http from "node:http";
+import { labClusterSettings, labNetwork, powerOff } from "../../lab";
+import { azureResources, emptySubscription, pathWithLabAz } from "../../lab/plugins/azure-native";
+import { defaultKubernetesVersion } from "../../lab/versions";
+import { payloadsLeftOnDisk } from "../support/azure-disk";
+import { describeInLab, eventually, TestCluster } from "../support/cluster";
+import { pod } from "../support/workloads";
+
+const key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOxodD8bVzK4FTUP6eyjfNYuavsgbAYiCoJG97puwhH+ visitor";
+
+describeInLab("a cluster on Azure", () => {
+  let cluster: TestCluster;
+  /** Listeners on the lab's gateway. The first plays the metadata service. */
+  const listeners = [0, 1].map(() => http.createServer((_, response) => response.end("reached")));
+  const [blocked, open] = listeners.map((server) => () => `${labNetwork.gateway}:${(server.address() as any).port}`);
+
+  const machines = () =>
+    Object.fromEntries(azureResources("virtualMachine").map((vm) => [vm.inputs.vmName, vm.outputs.vmId]));
+  const commandsOn = (short: string) =>
+    azureResources("runCommand")
+      .filter(({ inputs }) => inputs.vmName === cluster.name(short))
+      .map(({ id }) => id)
+      .sort();
+  const keysOn = async (short: string) =>
+    (await cluster.tryOn(short, "cat /root/.ssh/authorized_keys* /home/*/.ssh/authorized_keys*")).stdout;
+  const fetchFrom = (name: string, target: string) =>
+    cluster.kubectl("exec", name, "--", "sh", "-c", `timeout 3 wget -qO- http://${target}/ || echo unreached`);
+  const workers = () => cluster.config.azure.pools["az-worker"];
+
+  beforeAll(async () => {
+    process.env.PATH = pathWithLabAz();
+    cluster = await TestCluster.create("az", []);
+    // This stack has no SSH key to make secret.
+    const setConfig = cluster.stack.setConfig.bind(cluster.stack);
+    cluster.stack.setConfig = (config) => setConfig(config);
+    for (const server of listeners) await new Promise<void>((resolve) => server.listen(0, labNetwork.gateway, resolve));
+    cluster.config = {
+      ...labClusterSettings(),
+      kubernetesVersion: defaultKubernetesVersion,
+      nodeSubnet: "10.213.0.192/27",
+      controlPlaneController: { secretNamespaces: ["default"] },
+      azure: {
+        location: "westeurope",
+        metadataAddresses: [blocked()],
+        pools: { "az-cp": { role: "control-plane", count: 1 }, "az-worker": { count: 1, labels: { tier: "web" } } },
+      },
+    };
+  });
+
+  afterAll(async () => {
+    listeners.forEach((server) => server.close());
+    if (!process.env.BULKHEAD_KEEP) await emptySubscription();
+    await cluster.dispose();
+  });
+
+  test("comes up under the policy pack, behind its balancer, with no key and no sshd", async () => {
+    await cluster.up("--policy-pack", "policy");
+    expect(await cluster.kubectl("config", "view", "--minify", "-o", "jsonpath={..server}")).toBe(
+      "https://10.213.0.196:6443",
+    );
+    expect(await cluster.readyNodes()).toEqual(["cp-1", "worker-1"]);
+    expect(await cluster.kubectl("get", "nodes", "-o", "name", "-l", "tier=web")).toBe("node/az-worker-1");
+    for (const short of ["cp-1", "worker-1"]) {
+      expect([await keysOn(short), await cluster.on(short, "ss -Hltn sport 22")]).toEqual(["", ""]);
+    }
+    await cluster.expectSound();
+  });
+
+  test("pods reach each other by the route table and cannot reach the metadata service, also after a reboot", async () => {
+    await eventually(() => cluster.apply(pod("here", cluster.name("worker-1")), pod("there", cluster.name("cp-1"))));
+    const reach = async () => {
+      const there = `${(await cluster.get("pod", "there")).status.podIP}:8080`;
+      const answers = await Promise.all([there, open(), blocked()].map((target) => fetchFrom("here", target)));
+      expect(answers).toEqual(["there", "reached", "unreached"]);
+    };
+    await eventually(reach);
+    await cluster.tryOn("worker-1", "touch /run/before-reboot; systemctl reboot");
+    await eventually(() => cluster.on("worker-1", "test ! -e /run/before-reboot"));
+    await eventually(reach);
+    expect(await cluster.on("worker-1", `curl -s http://${blocked()}/`)).toBe("reached");
+  });
+
+  test("a join that fails leaves no credential on the disk, and a plain `up` completes it", async () => {
+    const before = commandsOn("worker-1");
+    workers().count = 2;
+    // The new VM has several steps to go before it joins, and by then the kubelet's port is taken.
+    const squat = eventually(() =>
+      cluster.on("worker-2", "systemd-run --unit squatter systemd-socket-activate -l 10250 sleep infinity"),
+    );
+    expect(await cluster.failedUp()).toMatch(/Port-10250[^]*kubeadm could not join/);
+    await squat;
+    expect(await payloadsLeftOnDisk(cluster.name("worker-2"))).toEqual([]);
+    await cluster.on("worker-2", "! ls -d /run/bulkhead && test ! -L /etc/kubernetes/bootstrap-kubelet.conf");
+
+    await cluster.on("worker-2", "systemctl stop squatter");
+    await cluster.up();
+    expect(await cluster.readyNodes()).toEqual(["cp-1", "worker-1", "worker-2"]);
+    expect(commandsOn("worker-1")).toEqual(before);
+  });
+
+  test("loses a worker, and takes a key without replacing a VM", async () => {
+    const { "az-worker-2": leaving, ...staying } = machines();
+    expect(leaving).toBeDefined();
+    workers().count = 1;
+    cluster.config.authorizedKeys = { azureuser: [key] };
+    await cluster.up();
+    expect(machines()).toEqual(staying);
+    expect(await cluster.kubectl("get", "nodes", "-o", "name")).toBe("node/az-cp-1\nnode/az-worker-1");
+    expect([await keysOn("cp-1"), await keysOn("worker-1")]).toEqual([key, key]);
+  });
+
+  test("replaces a dead worker under a new name, and empties the key", async () => {
+    const controlPlane = machines()["az-cp-1"];
+    await powerOff(cluster.name("worker-1"));
+    cluster.config.azure.lost = ["az-worker-1"];
+    cluster.config.authorizedKeys = { azureuser: [] };
+    await cluster.up();
+    expect(machines()).toEqual({ "az-cp-1": controlPlane, "az-worker-3": expect.any(String) });
+    expect(await cluster.readyNodes()).toEqual(["cp-1", "worker-3"]);
+    expect([await keysOn("cp-1"), await cluster.on("cp-1", "id -un azureuser")]).toEqual(["", "azureuser"]);
+    await cluster.expectSound();
+    for (const short of ["cp-1", "worker-3"]) expect(await payloadsLeftOnDisk(cluster.name(short))).toEqual([]);
+    expect(cluster.transcript).not.toContain("PRIVATE KEY");
+  });
+
+  test("a preview refuses what would stop or replace a control plane", async () => {
+    const resized = await cluster.refusal(({ azure }) => (azure.pools["az-cp"].size = "Standard_D4s_v5"));
+    expect(resized).toMatch(/azure.pools.az-cp.size: az-cp-1 was built with Standard_D2s_v5.*add a control-plane pool/);
+    expect(await cluster.refusal(({ azure }) => (azure.location = "eastus"))).toMatch(/azure.location: Fixed/);
+  });
+
+  test("is destroyed", async () => {
+    expect(await cluster.pulumi(["destroy", "--yes", "--skip-preview"])).toMatchObject({ exitCode: 0 });
+    expect([azureResources("resourceGroup"), machines()]).toEqual([[], {}]);
+    await expect(cluster.on("cp-1", "true")).rejects.toThrow("no host");
+  });
+});

@@ -1,0 +1,216 @@
+import { execFileSync } from "node:child_process";
+import { gunzipSync } from "node:zlib";
+import { packageRoot } from "../../components/package-files";
+import { judge } from "../policy/support/judge";
+import { identity, kubeconfig } from "../policy/support/pki";
+import { armProblems, armSchemasDir } from "../support/arm-schemas";
+import { azureResourcesOf, type Declared, exampleConfig } from "../support/azure-resources";
+
+const network = "/subscriptions/s/resourceGroups/theirs/providers/Microsoft.Network";
+const small = { kubernetesVersion: "1.34.3", nodeSubnet: "10.1.0.0/26" };
+const pools = { control: { role: "control-plane", count: 1 }, worker: { count: 1 } };
+const configs = {
+  example: exampleConfig(),
+  private: {
+    ...small,
+    azure: {
+      location: "eastus",
+      resourceGroupName: "mine",
+      tags: { team: "a" },
+      api: { zones: [1, 2] },
+      sshRanges: ["10.9.0.0/24"],
+      nodePortRanges: ["10.9.0.0/24"],
+      pools: { ...pools, worker: { count: 1, encryptionAtHost: true } },
+    },
+  },
+  ownSubnet: {
+    ...small,
+    azure: {
+      location: "eastus",
+      subnet: { id: `${network}/virtualNetworks/v/subnets/n`, routeTableId: `${network}/routeTables/table` },
+      pools,
+    },
+  },
+  ownCni: { ...small, podNetwork: { type: "none" }, azure: { location: "eastus", pools } },
+};
+const stacks = {} as Record<keyof typeof configs, { resources: Declared[]; kubeconfig: string }>;
+const RUN_COMMAND = "VirtualMachineRunCommandByVirtualMachine";
+const ofType = (type: string, { resources } = stacks.example) =>
+  resources.filter((each) => each.type.endsWith(`:${type}`));
+const named = (type: string, name: string) => ofType(type).find((each) => each.name === `cluster-${name}`)!;
+const payloadOf = (step: string) =>
+  gunzipSync(Buffer.from(named(RUN_COMMAND, step).props.protectedParameters[0].value, "base64")).toString();
+
+beforeAll(async () => {
+  for (const [name, config] of Object.entries(configs)) stacks[name] = await azureResourcesOf(config);
+});
+
+describe("wiring", () => {
+  test("the kubeconfig and the API server's certificate name the balancer", () => {
+    expect(stacks.example.kubeconfig).toContain("https://203.0.113.9:6443");
+    expect(stacks.private.kubeconfig).toContain("https://10.1.0.4:6443");
+    expect(payloadOf("control-1-node")).toContain("203.0.113.9");
+  });
+
+  test("control planes spread over the zones, and only they are behind the balancer", () => {
+    expect([1, 2, 3].map((number) => named("VirtualMachine", `control-${number}`).props.zones)).toEqual([
+      ["1"],
+      ["2"],
+      ["3"],
+    ]);
+    const backends = ofType("NetworkInterface").filter(
+      ({ props }) => props.ipConfigurations[0].loadBalancerBackendAddressPools,
+    );
+    expect(backends.map(({ props }) => props.networkInterfaceName).sort()).toEqual([
+      "control-1",
+      "control-2",
+      "control-3",
+    ]);
+  });
+
+  test("the subnet's only way out is the NAT gateway", () => {
+    expect(ofType("Subnet")[0]!.props).toMatchObject({
+      defaultOutboundAccess: false,
+      natGateway: { id: "/NatGateway/cluster-egress" },
+    });
+  });
+
+  test("on the user's subnet, routes go into the user's table and no network is made", () => {
+    expect(["VirtualNetwork", "NatGateway", "RouteTable"].flatMap((type) => ofType(type, stacks.ownSubnet))).toEqual(
+      [],
+    );
+    const table = { resourceGroupName: "theirs", routeTableName: "table" };
+    expect(ofType("Route", stacks.ownSubnet).map(({ props }) => props)).toMatchObject([
+      { ...table, addressPrefix: "10.244.5.0/24", nextHopIpAddress: "10.1.0.5" },
+      { ...table, addressPrefix: "10.244.6.0/24", nextHopIpAddress: "10.1.0.6" },
+    ]);
+  });
+
+  test("another CNI gets no routes", () => {
+    expect(["Route", "RouteTable"].flatMap((type) => ofType(type, stacks.ownCni))).toEqual([]);
+  });
+
+  test("pods are kept from the metadata addresses by default", () => {
+    const rules = payloadOf("worker-1-prepare").match(/ip daddr \S+( tcp dport \d+)? drop/g);
+    expect(rules).toEqual([
+      "ip daddr 169.254.169.254 drop",
+      "ip daddr 168.63.129.16 tcp dport 80 drop",
+      "ip daddr 168.63.129.16 tcp dport 32526 drop",
+    ]);
+  });
+
+  test("keys travel only in protected parameters, which are secret in state", () => {
+    expect(payloadOf("control-1-node")).toContain("PRIVATE KEY");
+    for (const { props, secrets } of ofType(RUN_COMMAND)) {
+      expect([secrets, props.treatFailureAsDeploymentFailure]).toEqual([["protectedParameters"], true]);
+    }
+    for (const { props } of stacks.example.resources) {
+      const customData = atob(props.osProfile?.customData ?? "");
+      expect(JSON.stringify({ ...props, protectedParameters: [], customData })).not.toMatch(/PRIVATE KEY-----\\n/);
+    }
+  });
+
+  test("a command's script and parameters fit in 64 KiB together", () => {
+    const sizes = ofType(RUN_COMMAND).map(
+      ({ props }) => props.source.script.length + props.protectedParameters[0].value.length,
+    );
+    expect(Math.max(...sizes)).toBeLessThan(64 * 1024);
+  });
+
+  test("steps that would not fit on a VM are refused", async () => {
+    const authorizedKeys = Object.fromEntries(Array.from({ length: 14 }, (_, index) => [`person${index}`, []]));
+    await expect(azureResourcesOf({ ...configs.ownCni, authorizedKeys })).rejects.toThrow("Manage fewer accounts");
+  });
+
+  test("only an Azure stack loads azure-native, and then only four submodules", () => {
+    const loadedBy = (module: string) => {
+      const program = `require("./dist/${module}"); console.log(Object.keys(require.cache).join("\\n"))`;
+      const files = execFileSync("node", ["-e", program], { cwd: packageRoot, encoding: "utf8" });
+      return [...files.matchAll(/@pulumi\/azure-native\/(?!types)(.*)index\.js/g)].map(([, name]) => name).sort();
+    };
+    expect(loadedBy("stacks/index.js")).toEqual([]);
+    expect(loadedBy("stacks/azure.js")).toEqual(["compute/", "network/", "resources/", "storage/"]);
+  });
+});
+
+(armSchemasDir ? describe : describe.skip)("Microsoft's schemas", () => {
+  test.each(Object.keys(configs))("accept every resource of the stack %s", (name) => {
+    expect(stacks[name].resources.length).toBeGreaterThan(20);
+    expect(stacks[name].resources.flatMap(({ type, props }) => armProblems(type, props))).toEqual([]);
+  });
+
+  test.each<[string, (props: any) => unknown, string]>([
+    ["VirtualMachine", (vm) => (vm.storageProfile.osDisk.diskSizeGb = 64), "diskSizeGb is unknown"],
+    ["VirtualMachine", (vm) => (vm.securityProfile.securityType = "Trusted"), "securityType must be equal"],
+    ["VirtualMachine", (vm) => delete vm.storageProfile.osDisk.createOption, "required property 'createOption'"],
+    ["NetworkSecurityGroup", (group) => delete group.securityRules[0].priority, "required property 'priority'"],
+    ["LoadBalancer", (balancer) => (balancer.probes[0].port = "6443"), "port must be integer"],
+    ["Subnet", (subnet) => (subnet.defaultOutbound = false), "defaultOutbound is unknown"],
+  ])("refuse a broken %s", (type, mutate, problem) => {
+    const copy = JSON.parse(JSON.stringify(ofType(type)[0]));
+    mutate(copy.props);
+    expect(armProblems(copy.type, copy.props)).toEqual([expect.stringContaining(problem)]);
+  });
+});
+
+describe("the policy pack", () => {
+  test.each(Object.keys(configs))("passes the stack %s", async (name) => {
+    expect(await judge(stacks[name].resources)).toEqual([]);
+  });
+
+  const boot = (vm, config: object) => (vm.osProfile.customData = btoa(`#cloud-config\n${JSON.stringify(config)}`));
+  const file = (path: string, content: string) => ({ write_files: [{ path, content }] });
+  const edit = (command, from: string | RegExp, to: string) =>
+    (command.source.script = command.source.script.replace(from, to));
+
+  test.each<[string, string, string, (props: any) => unknown]>([
+    ["ssh-not-open-to-world", "NetworkSecurityGroup", "worker", (group) => (group.securityRules[0].access = "Allow")],
+    [
+      "ssh-no-password-login",
+      "VirtualMachine",
+      "worker-1",
+      (vm) => (vm.osProfile.linuxConfiguration.disablePasswordAuthentication = false),
+    ],
+    ["ssh-no-password-login", "VirtualMachine", "worker-1", (vm) => boot(vm, { ssh_pwauth: true })],
+    [
+      "no-cluster-keys-in-boot-data",
+      "VirtualMachine",
+      "control-1",
+      async (vm) => boot(vm, file("/etc/kubernetes/pki/ca.key", (await identity("CN=ca", { ca: true })).key)),
+    ],
+    [
+      "no-cluster-keys-in-boot-data",
+      RUN_COMMAND,
+      "control-1-node",
+      async (command) =>
+        command.parameters.push({ name: "ADMIN", value: await kubeconfig("CN=admin, O=kubeadm:cluster-admins") }),
+    ],
+    [
+      "join-verifies-ca",
+      RUN_COMMAND,
+      "worker-1-node",
+      (command) =>
+        edit(
+          command,
+          "--discovery-file enrolment.conf",
+          "--token abcdef.0123456789abcdef --discovery-token-unsafe-skip-ca-verification",
+        ),
+    ],
+    [
+      "join-credentials-removed",
+      RUN_COMMAND,
+      "worker-1-node",
+      (command) => (command.source.script = "kubeadm join --discovery-file /root/enrolment.conf"),
+    ],
+    [
+      "script-visible",
+      RUN_COMMAND,
+      "worker-1-node",
+      (command) => (command.source = { scriptUri: "https://example.com/join.sh" }),
+    ],
+  ])("%s fires on a mutated %s", async (rule, type, name, mutate) => {
+    const copy = JSON.parse(JSON.stringify(named(type, name)));
+    await mutate(copy.props);
+    expect((await judge(copy)).map((violation) => violation.rule)).toContain(rule);
+  });
+});
