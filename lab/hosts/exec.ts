@@ -1,4 +1,5 @@
 import execa from "execa";
+import fs from "node:fs";
 import path from "node:path";
 import { hostDir, requireRecord } from "./record";
 
@@ -11,7 +12,9 @@ export interface ExecResult {
 /** The arguments of runc that run a command on a host as root. */
 export function execArguments(name: string, argv: string[], { tty = false } = {}): string[] {
   requireRecord(name);
-  return ["--root", path.join(hostDir(name), "runc"), "exec", ...(tty ? ["--tty"] : []), "host", ...argv];
+  // Under cgroup v2, a process in the host's top cgroup would stop systemd from handing controllers down.
+  const cgroup = fs.existsSync("/sys/fs/cgroup/cgroup.controllers") ? ["--cgroup=init.scope"] : [];
+  return ["--root", path.join(hostDir(name), "runc"), "exec", ...cgroup, ...(tty ? ["--tty"] : []), "host", ...argv];
 }
 
 /** Runs a command on a host as root, with no need of its network or sshd. A host that is off gives exit code 255. */

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
+import { createReadStream, existsSync } from "node:fs";
 import fs from "node:fs/promises";
+import os from "node:os";
 import path from "node:path";
 import { pipeline } from "node:stream/promises";
 import { cacheDir } from "../paths";
@@ -32,9 +33,16 @@ export async function downloadChecked(url: string, file: string): Promise<void> 
 /** Unpacks conda-forge packages, without their dependencies, so that their programs are in `prefix`/bin. */
 export async function condaInstall(prefix: string, packages: string[]): Promise<void> {
   const root = path.join(cacheDir, "micromamba");
-  const flags = ["--yes", "--quiet", "--no-deps", "--override-channels", "--channel=conda-forge"];
-  // A home of its own, or micromamba lists the prefix in the user's ~/.conda.
-  const env = { HOME: root, XDG_CACHE_HOME: root, MAMBA_ROOT_PREFIX: root, CONDA_PKGS_DIRS: path.join(root, "pkgs") };
+  const flags = ["--yes", "--no-deps", "--override-channels", "--channel=conda-forge"];
+  const settings = path.join(os.homedir(), ".condarc");
+  const env = {
+    MAMBA_ROOT_PREFIX: root,
+    CONDA_PKGS_DIRS: path.join(root, "pkgs"),
+    XDG_CACHE_HOME: root,
+    // A home of its own, or micromamba lists the prefix in the user's ~/.conda. Their settings still apply.
+    HOME: root,
+    CONDARC: process.env.CONDARC ?? (existsSync(settings) ? settings : undefined),
+  };
   await fs.mkdir(root, { recursive: true });
   await withLock("micromamba", () => run(["micromamba", "create", ...flags, "--prefix", prefix, ...packages], { env }));
 }

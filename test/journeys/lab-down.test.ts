@@ -32,6 +32,8 @@ function newCheckout({ warm }: { warm: boolean }) {
 function processesOf(checkout: string, id: string) {
   return fs.readdirSync("/proc").filter((pid) => {
     try {
+      // A zombie has ended; only the machine's init can clear it away.
+      if (/^State:\s+Z/m.test(fs.readFileSync(`/proc/${pid}/status`, "utf8"))) return false;
       const about = ["cmdline", "cgroup"].map((file) => fs.readFileSync(`/proc/${pid}/${file}`, "utf8")).join();
       return about.includes(checkout) || about.includes(id) || fs.readlinkSync(`/proc/${pid}/cwd`).startsWith(checkout);
     } catch {
