@@ -1,3 +1,4 @@
+import type * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import type { Host } from "../hosts/host";
 import type { ClusterPkiArgs } from "../pki/cluster-pki";
@@ -11,6 +12,8 @@ export type ClusterNodeArgs = z.input<typeof nodeSchema> & { host: Host };
 export interface ClusterArgs extends ClusterSettingsInput {
   nodes: ClusterNodeArgs[];
   ca?: ClusterPkiArgs["ca"];
+  /** In place of `externalEndpoint`: a balancer on port 6443 whose address comes from another resource. */
+  externalAddress?: pulumi.Input<string>;
 }
 
 export interface CheckedArgs {
@@ -18,7 +21,7 @@ export interface CheckedArgs {
   nodes: { settings: NodeSettings; host: Host }[];
 }
 
-export function checkArgs({ nodes: given, ...rest }: Omit<ClusterArgs, "ca">): CheckedArgs {
+export function checkArgs({ nodes: given, ...rest }: Omit<ClusterArgs, "ca" | "externalAddress">): CheckedArgs {
   const settings = parseEach(clusterSettingsSchema, rest);
   const nodes = given.map(({ host, ...node }, index) => ({ host, ...parseEach(nodeSchema, node, ["nodes", index]) }));
   refuse([

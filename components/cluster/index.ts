@@ -31,13 +31,15 @@ export class Cluster extends pulumi.ComponentResource {
   readonly #settings: ClusterSettings;
   readonly #live: ClusterNode[];
   readonly #settled: pulumi.Resource[];
+  readonly #externalEndpoint: pulumi.Input<string> | undefined;
   #provider?: Provider;
 
-  constructor(name: string, { ca, ...args }: ClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(name: string, { ca, externalAddress, ...args }: ClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     const { settings, nodes: declaredNodes } = checkArgs(args);
     super("bulkhead:index:Cluster", name, {}, opts);
     this.#name = name;
     this.#settings = settings;
+    this.#externalEndpoint = settings.externalEndpoint ?? (externalAddress && pulumi.concat(externalAddress, ":6443"));
     const pki = new ClusterPki(name, { ca, encryptionKeys: settings.encryptionKey }, { parent: this });
     this.pki = pki;
 
@@ -55,7 +57,8 @@ export class Cluster extends pulumi.ComponentResource {
       { declared, review: reviewRequest, fields: ["members", "rollout"] },
       { parent: this },
     );
-    this.#settled = rollOut({ name, parent: this, settings, nodes, ledger, steps: new Steps(settings, pki, nodes) });
+    const steps = new Steps(settings, pki, nodes, this.#externalEndpoint);
+    this.#settled = rollOut({ name, parent: this, settings, nodes, ledger, steps });
     remember(`${name}-completed`, { declared, review: reviewCompletion }, { parent: this, dependsOn: this.#settled });
 
     const admin = this.#admin("admin", adminGroups.people);
@@ -87,7 +90,7 @@ export class Cluster extends pulumi.ComponentResource {
   }
 
   #admin(user: string, group: string): { kubeconfig: pulumi.Output<string>; expires: pulumi.Output<string> } {
-    const { certificates, externalEndpoint, controlPlaneEndpoint, proxyUrl } = this.#settings;
+    const { certificates, controlPlaneEndpoint, proxyUrl } = this.#settings;
     const request = {
       commonName: `bulkhead-${user}`,
       organization: group,
@@ -95,7 +98,7 @@ export class Cluster extends pulumi.ComponentResource {
       ...certificates,
     } as const;
     const { certPem, keyPem, expires } = createLeaf(`${this.#name}-${user}`, this.pki.ca, request, this);
-    const endpoint = externalEndpoint ?? controlPlaneEndpoint;
+    const endpoint = this.#externalEndpoint ?? controlPlaneEndpoint;
     const direct = this.#live
       .filter((node) => node.isControlPlane)
       .map((node) => ({ name: node.prefix, endpoint: pulumi.interpolate`${node.host.address}:6443` }));

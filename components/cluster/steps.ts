@@ -29,7 +29,7 @@ const toolkits = {
 };
 
 const merge = (...parts: Values[]): pulumi.Output<Record<string, string>> =>
-  pulumi.output(parts).apply((resolved) => Object.assign({}, ...resolved));
+  pulumi.output(parts).apply((resolved): Record<string, string> => Object.assign({}, ...resolved));
 
 /** Says what each step is sent. A worker's steps hold nothing of another worker's, and no CA key. */
 export class Steps {
@@ -39,6 +39,7 @@ export class Steps {
     private readonly settings: ClusterSettings,
     private readonly pki: ClusterPki,
     private readonly nodes: ClusterNode[],
+    private readonly externalEndpoint: pulumi.Input<string | undefined>,
   ) {
     const live = nodes.filter((node) => node.isControlPlane && !node.lost);
     this.controlPlanes = pulumi.all(live.map((node) => node.host.address)).apply((addresses) => addresses.toSorted());
@@ -66,7 +67,7 @@ export class Steps {
     return {
       ...this.step("found", 1200, node, settings),
       id: restoredFrom ? `found_${restoredFrom}` : "found",
-      files: this.nodeFiles(node),
+      files: merge(this.nodeFiles(node)),
       once: true,
     };
   }
@@ -141,7 +142,9 @@ export class Steps {
         "sa.pub": serviceAccount.publicKeyPem,
         "sa.key": serviceAccount.keyPem,
       },
-      node.planned.apply((planned) => plan.kubeadmFiles(this.settings, planned)),
+      pulumi
+        .all([node.planned, this.externalEndpoint])
+        .apply(([planned, externalEndpoint]) => plan.kubeadmFiles({ ...this.settings, externalEndpoint }, planned)),
       pulumi.all(encryptionKeys).apply((keys) => apiServerFiles(this.settings, keys)),
     );
   }

@@ -2,7 +2,10 @@ import ipaddr from "ipaddr.js";
 import { z } from "zod";
 
 /** YAML reads `reboot: 2` as a number, and Pulumi hands over every top-level scalar as text. Both are taken. */
-export const text = z.preprocess((value) => (typeof value === "number" ? String(value) : value), z.string().trim());
+export const text = z.preprocess(
+  (value: string) => (typeof value === "number" ? String(value) : value),
+  z.string().trim(),
+);
 
 export const integer = (min: number, max: number): z.ZodType<number, number | string> =>
   z.preprocess(
@@ -59,7 +62,7 @@ export const endpoint = lowerCase
   }, "Give a host or host:port, such as api.example.com:6443, with no https://.");
 
 /** Narrower than a URL may be, because apt, systemd and TOML each have characters of their own. */
-export const url = (protocol: RegExp): z.ZodType<string> =>
+export const url = (protocol: RegExp): z.ZodType<string, string> =>
   text
     .pipe(z.url({ protocol, error: "Give a URL, such as https://host.example.com." }))
     .refine((value) => /^[\w.~:/@%+=,-]+$/.test(value), "Percent-encode the spaces and punctuation in this URL.")

@@ -21,7 +21,9 @@ const kubernetesVersion = text
 
 const owned = "Bulkhead sets this itself, to keep its guarantees. Remove it.";
 
-const extraArgs = (reserved: string[]): z.ZodType<Record<string, string>, Record<string, unknown> | undefined> =>
+const extraArgs = (
+  reserved: string[],
+): z.ZodDefault<z.ZodType<Record<string, string>, Record<string, string | number | boolean>>> =>
   z
     .record(
       z
@@ -229,7 +231,7 @@ export const clusterSettingsSchema = z.strictObject({
   reboot: text.default("").describe("A new value drains and reboots every node in turn."),
   repair: text.default("").describe("A new value runs every step again, which undoes drift."),
   restoredFrom: text
-    .pipe(z.string().regex(/^[0-9a-f]{16}$/, "`bulkhead restore` sets this. Put back its value, or remove it."))
+    .pipe(z.string().regex(/^[0-9a-f]{24}$/, "`bulkhead restore` sets this. Put back its value, or remove it."))
     .optional()
     .describe("Set by `bulkhead restore`."),
 });

@@ -13,7 +13,7 @@ for peer in $CONTROL_PLANES; do
   if [[ $peer != "$NODE_ADDRESS" ]] && curl -fs -m 3 -o /dev/null --cacert ca.crt "https://$peer:6443/livez"; then exit; fi
 done
 [[ $MAY_FOUND == true ]] || fail "Older control planes exist and do not answer. Bring one back, or list it first."
-if [[ $RESTORED_FROM && $(sha256sum "$snapshot" 2>/dev/null) != "$RESTORED_FROM"* ]]; then
+if [[ $RESTORED_FROM && $(sha256sum "$snapshot" 2>/dev/null) != "${RESTORED_FROM:0:16}"* ]]; then
   fail "The backup $RESTORED_FROM is not on this host. Run \`bulkhead restore\` with its file."
 fi
 
