@@ -14,6 +14,8 @@ export function* parseDocuments(text: string): Iterable<unknown> {
   enforce("document", text.length);
   const json = /^[{[]/.test(text) && parseJson(text);
   if (json) return yield* json;
+  // The parser searches the document again for each alias.
+  enforce("aliases", text.match(/[:,[-] *\*[\w-]+(?=[\s,\]}]|$)/g)?.length ?? 0);
   // The braces of a placeholder would end a flow mapping.
   const yaml = text.replace(/\$\{(\w+)\}/g, "$$$1");
   for (const document of parseAllDocuments(yaml, {

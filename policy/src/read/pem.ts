@@ -35,7 +35,7 @@ export interface PemBlock {
 export function pemBlocks(text: string): PemBlock[] {
   if (!text.includes("-----BEGIN ")) return [];
   return [...text.matchAll(/-----BEGIN ([A-Z0-9 ]{1,40})-----([^-]*)-----END /g)]
-    .map(([, label = "", body = ""]) => ({ label, body: body.replace(/\\+[rn]|[\s'"]/g, "") }))
+    .map(([, label = "", body = ""]) => ({ label, body: body.replace(/\\{1,4}[rn]|[\s'"]/g, "") }))
     .filter(({ body }) => /^[A-Za-z0-9+/=]{40,}$/.test(body));
 }
 

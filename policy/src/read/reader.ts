@@ -37,7 +37,11 @@ function patched({ op, path, value }: Fields): unknown {
 export class Reader {
   readonly contents: Contents = { texts: [], mappings: [], traces: [], scripts: [], hidden: [], exceeded: [] };
   private readonly seen = new Map<string, Set<string>>();
-  private decodedBytes = 0;
+  private readonly scriptProperties = new Set<string>();
+  /** The scripts of a MIME message, until its cloud-config has written its files. */
+  private pendingScripts: string[] = [];
+  private readonly budget = { steps: 0 };
+  private embeddedBytes = 0;
   private isAzure = false;
 
   readResource(resource: Resource): void {
@@ -74,7 +78,7 @@ export class Reader {
       const step = Array.isArray(value) ? `[${name}]` : position.at ? `.${name}` : name;
       const at = position.embedded ? position.at : position.at + step;
       // Scripts have been read already, and names with two underscores are Pulumi's own.
-      if (name.startsWith("__") || (!position.embedded && this.seen.has(`script ${at}`))) continue;
+      if (name.startsWith("__") || (!position.embedded && this.scriptProperties.has(at))) continue;
       const channel = !position.embedded && PROTECTED_KEY.test(name) ? "protected" : position.channel;
       // Google's native provider lists metadata as keys and values.
       const label = name === "value" ? textOf((value as Fields).key ?? (value as Fields).name) : undefined;
@@ -95,9 +99,9 @@ export class Reader {
   private readScriptInput({ at, script, commandLine, urls = [], ...job }: ScriptInput): void {
     const channel = !this.isAzure ? "other" : at.includes("protectedSettings") ? "protected" : "boot";
     const position: Position = { at, channel, commandLine, layers: 0 };
-    this.seen.set(`script ${at}`, new Set());
+    this.scriptProperties.add(at);
     if (urls.length > 0) {
-      const { trace } = new Machine();
+      const { trace } = new Machine(this.budget);
       trace.unseen.push({ clues: urls.join(" "), downloaded: true });
       this.contents.traces.push({ ...position, ...trace });
     }
@@ -117,17 +121,17 @@ export class Reader {
 
   /** @param job Given when the text is meant to be run. */
   private readText(raw: string, position: Position, path?: string, job?: Omit<Job, "scripts">): void {
+    if (position.embedded) enforce("decoded", (this.embeddedBytes += raw.length));
     const text = raw.replaceAll("\r\n", "\n").trim();
     this.contents.texts.push({ ...position, text, path });
-    if (text.length < 8 || (!job && !this.isNew(text, position))) return;
+    if (!job && (text.length < 8 || !this.isNew(text, position))) return;
     const inner = { ...position, embedded: true, layers: position.layers + 1 };
     const readInner = (part: string): void => {
       enforce("encodings", inner.layers);
-      enforce("decoded", (this.decodedBytes += part.length));
       this.attempt(position, () => this.readText(part, inner, path, job));
     };
 
-    const decoded = decodeLayer(text);
+    const decoded = position.commandLine && job ? undefined : decodeLayer(text);
     if (decoded !== undefined) return readInner(decoded);
     // An archive, or fields with a NUL between them.
     if (!job && text.includes("\0")) return text.split("\0").filter(Boolean).forEach(readInner);
@@ -142,8 +146,8 @@ export class Reader {
 
     if (position.channel === "other" && !position.commandLine) return;
     for (const [run] of text.matchAll(BASE64_RUN)) {
+      enforce("decoded", this.embeddedBytes);
       const piece = decodeBase64(run);
-      enforce("decoded", (this.decodedBytes += piece?.length ?? 0));
       if (piece) this.readData(piece, inner);
     }
   }
@@ -157,7 +161,6 @@ export class Reader {
     for (const text of scripts) this.contents.texts.push({ ...position, text });
     if (this.pendingScripts.length > 0) this.run({ scripts: [] }, position);
   }
-  private pendingScripts: string[] = [];
 
   private readDocuments(text: string, position: Position): void {
     enforce("encodings", position.layers);
@@ -166,12 +169,16 @@ export class Reader {
   }
 
   private run(job: Job, position: Position): void {
-    const machine = new Machine();
+    enforce("encodings", position.layers);
+    const machine = new Machine(this.budget);
     const scripts = [...this.pendingScripts.splice(0), ...job.scripts];
-    for (const [path, text] of job.files ?? []) this.contents.texts.push({ ...position, text, path });
+    for (const [path, text] of job.files ?? []) {
+      enforce("decoded", (this.embeddedBytes += text.length));
+      this.contents.texts.push({ ...position, text, path });
+    }
     this.attempt(position, () => traceJob({ ...job, scripts }, machine));
     this.contents.traces.push({ ...position, ...machine.trace });
-    const derived = { ...position, embedded: true, derived: true, commandLine: false };
+    const derived = { ...position, embedded: true, derived: true, commandLine: false, layers: position.layers + 1 };
     for (const { text, path } of machine.trace.written) this.readData(text, derived, path);
   }
 

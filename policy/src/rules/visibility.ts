@@ -1,4 +1,4 @@
-import type { Resource } from "../core/resource";
+import { type Resource, once } from "../core/resource";
 import { type Finding, defineRule, quote } from "../core/rule";
 import { dig, holdsUnknown, text } from "../core/values";
 import { commandsOf, contentsOf, objectsOf } from "../read/contents";
@@ -12,26 +12,31 @@ const cannotVerify = (at: string, what: string, reason: string): Finding => ({
   cause: `Cannot verify ${what}: ${reason}.`,
 });
 
+const contextOf = once((resource: Resource) => ({
+  showsKubeadm: commandsOf(resource).some(({ program }) => program === "kubeadm"),
+  isOnNode:
+    ABOUT_NODES.test(resource.name) ||
+    contentsOf(resource).texts.some(({ text: all }) => /kube(adm|let|rnetes)|k8s/i.test(all)),
+}));
+
 /** Most scripts run something unseen. It is reported when there is a hint that it may be a join. */
 function reasonFor({ clues, downloaded, pending }: Origin, resource: Resource): string | undefined {
   if (pending) return "it runs an input that is not known until the update";
   if (ABOUT_JOINING.test(clues))
     return `it runs ${downloaded ? "a download" : "code that cannot be read here"}, which looks like a join`;
-  if (!downloaded || commandsOf(resource).some(({ program }) => program === "kubeadm")) return undefined;
-  const onNode =
-    ABOUT_NODES.test(`${resource.name} ${clues}`) ||
-    contentsOf(resource).texts.some(({ text: all }) => /kube(adm|let|rnetes)|k8s/i.test(all));
-  return onNode ? "it runs a download on what looks like a Kubernetes node" : undefined;
+  const { showsKubeadm, isOnNode } = contextOf(resource);
+  const mayJoin = downloaded && !showsKubeadm && (isOnNode || ABOUT_NODES.test(clues));
+  return mayJoin ? "it runs a download on what looks like a Kubernetes node" : undefined;
 }
 
 /** A script that unpacks the resource's own input brings its config along, to be judged before it runs. */
-function bringsConfig(resource: Resource): boolean {
+const bringsConfig = once((resource: Resource): boolean => {
   const { stdin, environment, protectedParameters, parameters } = resource.props;
   return (
     holdsUnknown([stdin, environment, protectedParameters, parameters]) ||
     objectsOf(resource).some(({ kind }) => kind === "JoinConfiguration")
   );
-}
+});
 
 export const scriptVisible = defineRule({
   name: "script-visible",

@@ -50,6 +50,7 @@ function executeUnknown([name = "", ...args]: string[], shell: Shell): void {
   const candidates: Stmt[] = [];
   if (!/^\$\{_\d+\}$/.test(name))
     for (const candidate in scope.functions) {
+      machine.spend();
       const body = scope.functions[candidate]!;
       if (matchesPattern(pattern, candidate) && !shell.calls.includes(body)) candidates.push(body);
     }
@@ -69,7 +70,7 @@ function executeForeign(name: string, args: string[], shell: Shell): void {
     const script = args.find(looksLikeJoin);
     if (script) return runScript(script.replace(/^--?[\w-]+=/, ""), shell);
   }
-  if (shell.stdin && !isHole(shell.stdin)) machine.trace.written.push({ text: shell.stdin });
+  machine.feed(shell.stdin);
   const words = args.join(" ").slice(0, 1000);
   const origin = machine.originOf(`${words} ${shell.stdin.slice(0, 1000)}`);
   const downloaded = origin.downloaded || /^(aws|az|azcopy|gcloud|gsutil|vault)$/.test(name);

@@ -8,7 +8,7 @@ import { type Program, type Shell, mayFail, print, readFile, resolvePath } from 
 const isWithin = (directory: string, path: string): boolean => path === directory || path.startsWith(`${directory}/`);
 
 function expandBraces(pattern: string): string[] {
-  const match = /(?<!\$)\{([^{},]*(?:,[^{},]*)+)\}/.exec(pattern.slice(0, 4096));
+  const match = pattern.length < 1024 && /(?<!\$)\{([^{},]*(?:,[^{},]*)+)\}/.exec(pattern);
   if (!match) return [pattern];
   const [before, after] = [pattern.slice(0, match.index), pattern.slice(match.index + match[0].length)];
   return match[1]!.split(",").map((choice) => before + choice + after);

@@ -25,7 +25,7 @@ function join(args: string[], shell: Shell): void {
   const text = path === undefined ? "" : readFile(shell, path);
   const config = path === undefined ? undefined : { path, text: isHole(text) || !text.trim() ? undefined : text };
   trace.joins.push({ controlPlane: hasSwitch(args, "--control-plane"), config });
-  if (config?.text) trace.written.push({ text });
+  shell.machine.feed(text);
 
   const paths = credentialsOf(args, config, shell);
   for (const credential of paths) locations.set(credential, shell.machine.locate(credential));
@@ -47,7 +47,7 @@ export const kubeadm: Program = (args, shell) => {
   // Of a join's phases, only this one writes the bootstrap kubeconfig.
   if (verb === "join" && !rehearsal && (word !== "phase" || phase === "kubelet-start")) return join(args, shell);
   if (verb === "reset" && word !== "phase") shell.machine.remove((location) => location === BOOTSTRAP_KUBECONFIG);
-  if (shell.stdin) shell.machine.trace.written.push({ text: shell.stdin });
+  shell.machine.feed(shell.stdin);
   print(shell, shell.machine.hole({ clues: args.includes("--print-join-command") ? "join" : "" }));
   mayFail(shell);
 };

@@ -59,12 +59,15 @@ export class Machine {
     unpacks: false,
   };
   private readonly origins = new Map<string, Origin>();
-  private steps = 0;
+  private readonly fed = new Set<string>();
   private depth = 0;
+
+  /** @param budget The work done so far, by all the scripts of one resource. */
+  constructor(private readonly budget: { steps: number }) {}
 
   /** Counts work, so that no script can take for ever. */
   spend(steps = 1): void {
-    enforce("steps", (this.steps += steps));
+    enforce("steps", (this.budget.steps += steps));
   }
 
   /** Counts text as work too, so that no script can fill the memory. */
@@ -108,8 +111,15 @@ export class Machine {
 
   read(path: string): string {
     const text = this.files.get(this.locate(path)) ?? this.hole({ clues: path });
-    this.sources.set(text.trim(), path);
+    this.sources.set(this.bounded(text).trim(), path);
     return text;
+  }
+
+  /** Notes text that a program takes in, such as a manifest piped to kubectl. */
+  feed(text: string): void {
+    if (this.fed.has(text) || isHole(text)) return;
+    this.fed.add(text);
+    this.trace.written.push({ text });
   }
 
   write(path: string, text: string, append = false): void {
@@ -123,6 +133,7 @@ export class Machine {
 
   /** Takes the credentials at these locations off every live branch. */
   remove(covers: (location: string) => boolean): void {
+    this.spend(this.locations.size >> 2);
     const gone = [...this.locations].flatMap(([path, location]) => (covers(location) ? [path] : []));
     if (gone.length === 0) return;
     gone.forEach((path) => this.trace.removed.add(path));

@@ -1,5 +1,5 @@
 import { syntax } from "mvdan-sh";
-import { LimitExceeded, enforce } from "../core/limits";
+import { LimitExceeded } from "../core/limits";
 import type { Fields } from "../core/values";
 import type { Stmt } from "./syntax";
 
@@ -37,7 +37,6 @@ const recent = new Map<string, Stmt[] | undefined>();
 
 /** Parses Bash, or returns nothing on a syntax error. Every node of a cluster tends to run the same text. */
 export function parseShell(script: string): Stmt[] | undefined {
-  enforce("script", script.length);
   const statements = recent.has(script) ? recent.get(script) : parseAnew(script);
   recent.delete(script);
   recent.set(script, statements);

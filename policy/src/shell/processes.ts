@@ -1,3 +1,4 @@
+import { enforce } from "../core/limits";
 import type { Process } from "./flow";
 import { runStatements } from "./interpreter";
 import { parseShell } from "./parse";
@@ -8,7 +9,8 @@ import type { Stmt } from "./syntax";
 export function runText(script: string, shell: Shell): void {
   const { machine } = shell;
   machine.scriptsRun.add(script.trim());
-  machine.spend(script.length >> 6);
+  enforce("script", script.length);
+  machine.spend(script.length >> 4);
   const unix = script.replaceAll("\r\n", "\n");
   const statements = parseShell(unix);
   if (statements) return machine.nested(() => runStatements(statements, shell));

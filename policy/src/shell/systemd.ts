@@ -14,7 +14,7 @@ function runUnit(
     properties.flatMap((line) => (line.startsWith(`${name}=`) ? line.slice(name.length + 1).trim() : []));
   const shell = { ...fork(parent), tested: false };
   shell.scope.directory = values("WorkingDirectory").at(-1) ?? "/";
-  for (const line of values("Environment")) setEnvironment(shell, line.match(/(?<=")\w+=[^"]*|\w+=\S*/g) ?? []);
+  for (const line of values("Environment")) setEnvironment(shell, line.match(/(?<=")\w+=[^"]*|\b\w+=\S*/g) ?? []);
   const preserved = values("RuntimeDirectoryPreserve").some((value) => !isFalse(value));
   const directories = preserved ? [] : values("RuntimeDirectory").flatMap((names) => names.split(" "));
 

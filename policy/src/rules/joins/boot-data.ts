@@ -1,4 +1,4 @@
-import type { Resource } from "../../core/resource";
+import { type Resource, once } from "../../core/resource";
 import { type Finding, defineRule, quote } from "../../core/rule";
 import { dig, fields, list, text } from "../../core/values";
 import { commandsOf, contentsOf, objectsOf } from "../../read/contents";
@@ -14,12 +14,12 @@ const ADMIN_GROUPS = [MASTERS, "kubeadm:cluster-admins"];
 const createCaKeys = (): Set<string> => new Set();
 
 /** Whether a secret is in the boot data itself. A boot script may also write one that came by a safe route. */
-function exposureIn(resource: Resource): (secret: string) => boolean {
+const exposureIn = once((resource: Resource): ((secret: string) => boolean) => {
   const { texts } = contentsOf(resource);
   const exposed = texts.filter(({ channel, derived }) => channel === "boot" && !derived);
-  const all = exposed.map(({ text: content }) => content.replace(/\\+[rn]|\s/g, "")).join("\n");
+  const all = exposed.map(({ text: content }) => content.replace(/\\{1,4}[rn]|\s/g, "")).join("\n");
   return (secret) => all.includes(secret);
-}
+});
 
 function isWorker(resource: Resource): boolean {
   const { mappings, traces } = contentsOf(resource);

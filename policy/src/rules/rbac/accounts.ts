@@ -4,6 +4,9 @@ import { append } from "../../core/values";
 import { rbacOf } from "./grants";
 import { type Permission, type Role, allows } from "./objects";
 
+/** No object can have this name. */
+const EVERY_NAME = "/";
+
 /** A permission where it applies: in one namespace, or in all. */
 export interface Right {
   permission: Permission;
@@ -15,6 +18,7 @@ export interface Right {
 export class Account {
   readonly rights: Right[];
   private readonly byNamespace = new Map<string | undefined, Right[]>();
+  private readonly deletableNames = new Map<string, Set<string>>();
 
   constructor(
     readonly name: string | undefined,
@@ -33,15 +37,22 @@ export class Account {
     return this.rights.filter(({ permission }) => verbs.some((verb) => allows(permission, verb, resource, group)));
   }
 
-  /** Whether it may do this to every object that another of its rights covers. */
-  mayAlso({ namespace, permission: { names } }: Right, verb: string, resource: string): boolean {
-    const granted = [...(this.byNamespace.get(undefined) ?? []), ...(namespace ? this.byNamespace.get(namespace)! : [])]
-      .map(({ permission }) => permission)
-      .filter((permission) => allows(permission, verb, resource));
-    return (
-      granted.some((permission) => !permission.names) ||
-      !!names?.every((name) => granted.some((permission) => permission.names?.includes(name)))
-    );
+  /** Whether it may delete every object that another of its rights covers. */
+  mayDelete({ namespace, permission: { names } }: Right, resource: string): boolean {
+    const granted = [this.deletable(undefined, resource), this.deletable(namespace, resource)];
+    const covers = (name: string): boolean => granted.some((allowed) => allowed.has(name));
+    return covers(EVERY_NAME) || !!names?.every(covers);
+  }
+
+  private deletable(namespace: string | undefined, resource: string): Set<string> {
+    const key = `${namespace ?? ""}/${resource}`;
+    if (!this.deletableNames.has(key)) {
+      const rights = (this.byNamespace.get(namespace) ?? []).filter(({ permission }) =>
+        allows(permission, "delete", resource),
+      );
+      this.deletableNames.set(key, new Set(rights.flatMap(({ permission }) => permission.names ?? EVERY_NAME)));
+    }
+    return this.deletableNames.get(key)!;
   }
 }
 

@@ -77,7 +77,7 @@ function* missingRights(account: Account, { owns, owners, basis }: Ownership): I
     const uncovered =
       writes.length === 0 && account.rightsTo(["delete"], kind).length === 0
         ? account.roles[0]
-        : writes.find((right) => !account.mayAlso(right, "delete", kind));
+        : writes.find((right) => !account.mayDelete(right, kind));
     if (uncovered) yield finding(uncovered, `may not delete ${quote(kind)}`);
   }
   for (const owner of owners) {
@@ -124,7 +124,7 @@ export const rbacLikelyOwnerRights = defineRule({
       const writesOf = (kind: string): Right[] =>
         account.rightsTo(WRITES, kind).filter((right) => isNamed(right) && !right.permission.names);
       for (const kind of OWNED) {
-        const { role } = writesOf(kind).find((right) => !account.mayAlso(right, "delete", kind)) ?? {};
+        const { role } = writesOf(kind).find((right) => !account.mayDelete(right, kind)) ?? {};
         if (role)
           yield {
             resource: role.resource,

@@ -1,7 +1,16 @@
 import { z } from "zod";
 import { type Finding, defineRule, quote } from "../../core/rule";
 import { type Grant, Pairing, rbacOf } from "./grants";
-import { type Binding, type Permission, type Role, type Subject, allows, bindingsOf, rolesOf } from "./objects";
+import {
+  type Binding,
+  type Permission,
+  type Role,
+  type Subject,
+  allows,
+  bindingsOf,
+  roleKey,
+  rolesOf,
+} from "./objects";
 
 const RBAC = "rbac.authorization.k8s.io";
 const createPairing = (): Pairing => new Pairing();
@@ -53,7 +62,11 @@ export const rbacNoBroadAccess = defineRule({
     }
   },
   *checkStack(stack) {
-    for (const grant of rbacOf(stack).grants)
+    // What is left is roles that a binding reaches through aggregation or an automatic name.
+    const indirect = rbacOf(stack).grants.filter(
+      ({ role, binding }) => binding.role !== roleKey(role.name, role.namespace),
+    );
+    for (const grant of indirect)
       for (const finding of broadSecretAccess(grant)) yield { ...finding, resource: grant.binding.resource };
   },
 });

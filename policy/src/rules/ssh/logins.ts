@@ -95,7 +95,7 @@ export const sshHostKeyPinned = defineRule({
 });
 
 /** A header with the start of a key after it. A script that only looks for the header passes. */
-const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\\+[rn]|[\s'"]){0,200}(Proc-Type|[A-Za-z0-9+/]{40})/;
+const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\\{1,4}[rn]|[\s'"]){0,200}(Proc-Type|[A-Za-z0-9+/]{40})/;
 
 export const noPrivateKeyInCommand = defineRule({
   name: "no-private-key-in-command",

@@ -1,0 +1,115 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import execa from "execa";
+import { LabStack } from "../../lab/pulumi";
+import { root, underPack } from "./support/engine";
+
+let stack: LabStack;
+let scratch: string;
+
+beforeAll(async () => {
+  scratch = fs.mkdtempSync(path.join(os.tmpdir(), "policy-"));
+  stack = await LabStack.open(`policy-foreign-${process.pid}`, {
+    program: path.join(__dirname, "programs/foreign.cjs"),
+  });
+});
+afterAll(async () => {
+  fs.rmSync(scratch, { recursive: true });
+  await stack.remove();
+});
+
+function preview(parts: string[], config?: string | object, pack?: string) {
+  stack.setConfig({ parts });
+  const file =
+    typeof config === "string" ? path.join(root, "policy/presets", config) : path.join(scratch, "config.json");
+  if (typeof config === "object") fs.writeFileSync(file, JSON.stringify(config));
+  return underPack(stack, ["preview", ...(config ? ["--policy-pack-config", file] : [])], pack);
+}
+
+const BROKEN = [
+  "join-credentials-removed",
+  "no-masters-certificate",
+  "node-certificate-subject",
+  "node-identity-unique",
+  "ssh-host-key-pinned",
+];
+
+test("unknown values beside a fault do not soften it", async () => {
+  const { exitCode, findings, output } = await preview(["masters", "sharedKey", "join"], "enforce.json");
+  expect(findings).toEqual(BROKEN.map((rule) => `mandatory ${rule}`));
+  expect(output).not.toMatch(/can't run|0123456789abcdef/);
+  expect(exitCode).not.toBe(0);
+});
+
+test("the roll-out preset reports the same and blocks nothing", async () => {
+  const { exitCode, findings } = await preview(["masters", "sharedKey", "join"], "roll-out.json");
+  expect(findings).toEqual(BROKEN.map((rule) => `advisory ${rule}`));
+  expect(exitCode).toBe(0);
+});
+
+test("an exemption lets a preview pass, and is shown", async () => {
+  const exemptions = [{ resource: "w*", reason: "Until the rebuild", expires: "2999-01-01" }];
+  const { exitCode, output } = await preview(["sharedKey"], { "node-identity-unique": { exemptions } });
+  expect(output).toContain("Exempt until 2999-01-01 (Until the rebuild)");
+  expect(exitCode).toBe(0);
+});
+
+test("misspelt rules and options are errors, even where no resource needs them", async () => {
+  const config = { "strong-key": "disabled", "certificate-lifetime": { maxdays: 9 } };
+  const { exitCode, output } = await preview([], config);
+  expect(output).toContain("strong-key: No rule has this name");
+  expect(output).toContain("certificate-lifetime: No option is named maxdays");
+  expect(exitCode).not.toBe(0);
+});
+
+test("an empty asset and deep nesting do not crash the pack", async () => {
+  const { findings, output } = await preview(["awkward"]);
+  expect(findings).toEqual(["mandatory input-within-limits"]);
+  expect(output).not.toContain("Invalid asset");
+});
+
+test("up --skip-preview stops at the second request for one key", async () => {
+  stack.setConfig({ parts: ["sharedKey"] });
+  const { exitCode, findings } = await underPack(stack, ["up", "--yes", "--skip-preview"]);
+  const { resources } = JSON.parse((await stack.run(["stack", "export"])).stdout).deployment;
+  await stack.run(["destroy", "--yes", "--skip-preview"]);
+  expect(findings).toEqual(["mandatory node-identity-unique"]);
+  expect(resources.filter(({ type }: any) => type.endsWith("CertRequest")).length).toBeLessThan(2);
+  expect(exitCode).not.toBe(0);
+});
+
+describe("packed, and installed in an empty folder", () => {
+  let folder: string;
+
+  beforeAll(async () => {
+    folder = fs.mkdtempSync(path.join(scratch, "organisation-"));
+    const packed = await execa("npm", ["pack", "--silent", "--pack-destination", scratch], {
+      cwd: path.join(root, "policy"),
+    });
+    fs.writeFileSync(path.join(folder, "package.json"), JSON.stringify({ name: "ours", version: "1.0.0" }));
+    const tarball = path.join(scratch, packed.stdout.trim());
+    await execa("npm", ["install", "--ignore-scripts", "--prefer-offline", "--no-audit", tarball], { cwd: folder });
+  });
+
+  test("it blocks a foreign program, with no provider SDK", async () => {
+    expect(fs.readdirSync(path.join(folder, "node_modules/@pulumi"))).toEqual(["policy", "pulumi"]);
+    const { exitCode, findings } = await preview(
+      ["masters"],
+      undefined,
+      path.join(folder, "node_modules/bulkhead-policy"),
+    );
+    expect(findings).toContain("mandatory no-masters-certificate");
+    expect(exitCode).not.toBe(0);
+  });
+
+  test("the example in the docs adds a rule to it", async () => {
+    const [, example] = /```js\n(.*?)```/s.exec(fs.readFileSync(path.join(root, "docs/policy.md"), "utf8"))!;
+    fs.writeFileSync(path.join(folder, "index.js"), example);
+    fs.copyFileSync(path.join(root, "policy/PulumiPolicy.yaml"), path.join(folder, "PulumiPolicy.yaml"));
+    const { findings } = await preview(["masters"], undefined, folder);
+    expect(findings).toEqual(
+      expect.arrayContaining(["mandatory no-masters-certificate", "mandatory keys-in-the-vault"]),
+    );
+  });
+});

@@ -1,0 +1,47 @@
+import { tls } from "./support/fixtures";
+import { judge } from "./support/judge";
+
+const weak = (name: string) => tls("PrivateKey", { algorithm: "ECDSA" }, name);
+const exempting = (more: object) => ({
+  "strong-keys": { exemptions: [{ resource: "legacy", reason: "An old device", expires: "2999-01-31", ...more }] },
+});
+
+test("an exempted finding is still reported, as an advisory with its reason", async () => {
+  expect(await judge([weak("legacy"), weak("legacy-2")], exempting({}))).toMatchObject([
+    {
+      level: "advisory",
+      message: expect.stringMatching(/^Exempt until 2999-01-31 \(An old device\): legacy: The key is .* Fix: /),
+    },
+    { level: "mandatory", resource: "legacy-2" },
+  ]);
+});
+
+test.each([
+  [" leg* ", "advisory"],
+  ["urn:pulumi:dev::shop::*", "advisory"],
+  ["urn:pulumi:prod::shop::*", "mandatory"],
+  ["l.gacy", "mandatory"],
+])("the pattern %j makes the finding %s", async (resource, level) => {
+  expect(await judge(weak("legacy"), exempting({ resource }))).toMatchObject([{ level }]);
+});
+
+test("an exemption holds through its last day and no longer", async () => {
+  const at = async (now: string) => {
+    jest.useFakeTimers({ now: new Date(now) });
+    return judge(weak("legacy"), exempting({ expires: "2030-06-01" })).finally(jest.useRealTimers);
+  };
+  expect(await at("2030-06-01T23:59:00Z")).toMatchObject([{ level: "advisory" }]);
+  expect(await at("2030-06-02T00:00:00Z")).toMatchObject([
+    { level: "mandatory", message: expect.stringContaining("ended on 2030-06-01") },
+  ]);
+});
+
+test.each([
+  [{ reason: " " }, "exemptions.0.reason: An exemption needs a reason"],
+  [{ expires: undefined }, "needs an expiry date"],
+  [{ expires: "01/02/2030" }, "YYYY-MM-DD"],
+  [{ expires: "2030-02-30" }, "YYYY-MM-DD"],
+  [{ expiry: "2030-01-01" }, "expiry"],
+])("an exemption with %j is refused", async (more, message) => {
+  await expect(judge(weak("legacy"), exempting(more))).rejects.toThrow(message);
+});

@@ -1,0 +1,13 @@
+import path from "node:path";
+import type { LabStack } from "../../../lab/pulumi";
+
+export const root = path.resolve(__dirname, "../../..");
+
+/** Runs Pulumi under a pack. Each finding is the line `[level] rule` and the lines of its message. */
+export async function underPack(stack: LabStack, args: string[], pack = path.join(root, "policy")) {
+  const { exitCode, all = "" } = await stack.run([...args, "--policy-pack", pack, "--color", "never"]);
+  const findings = [...all.matchAll(/\[(mandatory|advisory)\]\s+(?:\[severity: \w+\]\s+)?([\w-]+)/g)].map(
+    ([, level, rule]) => `${level} ${rule}`,
+  );
+  return { exitCode, output: all, findings: [...new Set(findings)].sort() };
+}
