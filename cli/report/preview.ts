@@ -72,7 +72,7 @@ function readEvents(events: EngineEvent[], succeeded: boolean, printed: string):
     .flatMap(({ diagnosticEvent: event }) => (event?.severity === "error" ? plainText(event.message) : []))
     .filter((message) => !failureNotice.test(message));
   if (!succeeded && errors.length === 0 && !violations.some(({ mandatory }) => mandatory)) {
-    errors.push(plainText(/^error: [^]*/m.exec(printed)?.[0] ?? "Pulumi failed and gave no reason."));
+    errors.push(plainText(/error: [^]*/.exec(printed)?.[0] ?? "Pulumi failed and gave no reason."));
   }
   const steps = readSteps(events.flatMap(({ resourcePreEvent }) => resourcePreEvent?.metadata ?? []));
   return { succeeded, steps, violations, errors: [...new Set(errors)] };

@@ -45,7 +45,9 @@ export function withoutSecrets(real: Config, project: string): { config: Config;
   ) as Config;
   // No list of keys can hold a made-up login key. The preview of the real stack makes that check.
   if (secretPaths.some((path) => /^ssh\..*privateKey$/.test(path))) config.allowSshLockout = true;
-  return { config, secretPaths };
+  // Nor does a made-up key fit a real CA's certificate, so the cluster makes a CA of its own.
+  if (secretPaths.includes("ca.keyPem")) delete config.ca;
+  return { config, secretPaths: secretPaths.filter((path) => "ca" in config || !path.startsWith("ca.")) };
 }
 
 /** Something of the right shape, going by the key's name. */

@@ -8,6 +8,7 @@ import { RoleBinding } from "@pulumi/kubernetes/rbac/v1/roleBinding";
 import * as pulumi from "@pulumi/pulumi";
 import { controllerSettingsSchema, planControllerRbac } from "../plan/controller-rbac";
 import type { ControllerAccount } from "../plan/inventory";
+import { parseOrRefuse } from "../plan/problems";
 
 export interface ControlPlaneControllerRbacArgs {
   /** Where the controller runs. Defaults to Cluster API's, `capi-kubeadm-control-plane-system`. */
@@ -27,12 +28,8 @@ export class ControlPlaneControllerRbac extends pulumi.ComponentResource {
   readonly account: ControllerAccount;
 
   constructor(name: string, args: ControlPlaneControllerRbacArgs = {}, opts?: pulumi.ComponentResourceOptions) {
+    const settings = parseOrRefuse(controllerSettingsSchema, args, [name]);
     super("bulkhead:index:ControlPlaneControllerRbac", name, {}, opts);
-    const { data: settings, error } = controllerSettingsSchema.safeParse(args);
-    if (error) {
-      const problems = error.issues.map(({ path, message }) => `${path.join(".")} ${message}`.trim());
-      throw new pulumi.ResourceError(problems.join("\n"), this, true);
-    }
     const { account, roleName, namespacesToCreate, clusterRules, rulesByNamespace } = planControllerRbac(settings);
     this.account = account;
 

@@ -1,10 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import { createHash } from "node:crypto";
-import type { z } from "zod";
+import { z } from "zod";
 import type { Host } from "../hosts/host";
 import { accountSchema, keyLinesSchema, lockoutReason, revocableKeys } from "../plan/authorized-keys";
 import type { SshLogin } from "../plan/inventory";
 import { describeKeyLine } from "../plan/key-line";
+import { parseOrRefuse, refuse } from "../plan/problems";
 import { setKeysScript, unsetKeysScript } from "./scripts";
 
 export { locksOut } from "../plan/authorized-keys";
@@ -30,8 +31,10 @@ export class AuthorizedKeys extends pulumi.ComponentResource {
   readonly step: pulumi.Resource;
 
   constructor(name: string, args: AuthorizedKeysArgs, opts?: pulumi.ComponentResourceOptions) {
-    const account = parse(`${name}: account`, accountSchema, args.account);
-    const keys = pulumi.output(args.keys).apply((given) => parse(`${name}: keys`, keyLinesSchema, given));
+    const { account } = parseOrRefuse(z.object({ account: accountSchema }), { account: args.account }, [name]);
+    const keys = pulumi
+      .output(args.keys)
+      .apply((given) => parseOrRefuse(z.object({ keys: keyLinesSchema }), { keys: given }, [name]).keys);
     // The step's payload is secret, so these are what a preview shows of a change.
     const shown = { account, keys: keys.apply((lines) => lines.map(describeKeyLine)) };
     super("bulkhead:index:AuthorizedKeys", name, shown, opts);
@@ -41,10 +44,10 @@ export class AuthorizedKeys extends pulumi.ComponentResource {
       const logins = [...own.filter(({ direct }) => direct), ...others];
       const lockout = lockoutReason(account, lines, logins);
       if (lockout !== undefined && !args.allowLockout) {
-        throw new pulumi.RunError(
-          `${name}: these keys for "${account}" could lock Pulumi out. ${lockout} Keep that key as it is, or let ` +
-            "Pulumi log in as another account, or opt in with allowLockout (allowSshLockout in stack config).",
-        );
+        const message =
+          `These keys for "${account}" could lock Pulumi out. ${lockout} Keep that key as it is, or let Pulumi log in ` +
+          "as another account, or opt in with allowLockout (allowSshLockout in stack config).";
+        refuse([{ key: name, message }]);
       }
       return {
         files: { keys: asFile(lines), revocable: asFile(revocableKeys(account, lines, logins)) },
@@ -67,13 +70,6 @@ export class AuthorizedKeys extends pulumi.ComponentResource {
     );
     this.registerOutputs({});
   }
-}
-
-function parse<T>(input: string, schema: z.ZodType<T>, value: unknown): T {
-  const { data, error } = schema.safeParse(value);
-  if (!error) return data;
-  const place = (path: PropertyKey[]): string => input + path.map((index) => `[${String(index)}]`).join("");
-  throw new pulumi.RunError(error.issues.map(({ path, message }) => `${place(path)} ${message}`).join("\n"));
 }
 
 const asFile = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");

@@ -5,8 +5,8 @@ export interface Change {
   destructive: boolean;
   /** Markdown. Changes with the same text are shown as one. */
   what: string;
-  /** The node, role or resource that it happens to. */
-  subject: string;
+  /** The node or resource that it happens to. */
+  subject?: string;
 }
 
 /** What one topic has to say, and the steps that need no other mention as a result. */
@@ -15,8 +15,8 @@ export interface Account {
   explained: Step[];
 }
 
-export const destructive = (what: string, subject: string): Change => ({ destructive: true, what, subject });
-export const ordinary = (what: string, subject: string): Change => ({ destructive: false, what, subject });
+export const destructive = (what: string, subject?: string): Change => ({ destructive: true, what, subject });
+export const ordinary = (what: string, subject?: string): Change => ({ destructive: false, what, subject });
 
 export const changing = (step: Step | undefined): step is Step => step !== undefined && step.op !== "same";
 export const without = (items: string[], others: string[]): string[] => items.filter((item) => !others.includes(item));

@@ -6,7 +6,7 @@ import { describeCluster, findClusters } from "./nodes";
 import { describeRights } from "./rights";
 
 export interface Changes {
-  /** Lines of Markdown, the gravest first. */
+  /** List items in Markdown: nodes, then keys, rights and other resources. */
   destructive: string[];
   other: string[];
 }
@@ -14,16 +14,12 @@ export interface Changes {
 /** Puts a preview's steps in an operator's words. A step that no topic explains is listed by its type. */
 export function describeChanges(steps: Step[]): Changes {
   const clusters = findClusters(steps);
-  const topics = [
-    ...clusters.map((cluster) => describeCluster(cluster, steps)),
-    describeKeys(steps, clusters),
-    describeRights(steps),
-  ];
-  const explained = new Set(topics.flatMap((topic) => topic.explained));
+  const clusterTopics = clusters.map((cluster) => describeCluster(cluster, steps));
+  const otherTopics = [describeKeys(steps, clusters), describeRights(steps)];
+  const explained = new Set([...clusterTopics, ...otherTopics].flatMap((topic) => topic.explained));
   const rest = steps.filter((step) => changing(step) && !explained.has(step) && matters(step));
   // Steps run in parallel, so their order differs from one preview to the next.
   const sorted = (changes: Change[]): Change[] => changes.toSorted((a, b) => a.what.localeCompare(b.what, "en"));
-  const [clusterTopics, otherTopics] = [topics.slice(0, clusters.length), topics.slice(clusters.length)];
   const changes = [
     ...clusterTopics.flatMap((topic) => topic.changes),
     ...otherTopics.flatMap((topic) => sorted(topic.changes)),
@@ -49,7 +45,8 @@ function resourceChange({ op, type, name, after }: Step): Change {
 
 function lines(changes: Change[]): string[] {
   const subjects = new Map<string, string[]>();
-  for (const { what, subject } of changes) subjects.set(what, [...(subjects.get(what) ?? []), subject]);
+  for (const { what, subject } of changes)
+    subjects.set(what, [...(subjects.get(what) ?? []), ...(subject === undefined ? [] : [subject])]);
   const natural = new Intl.Collator("en", { numeric: true }).compare;
-  return [...subjects].map(([what, names]) => what + markdown`: ${names.sort(natural)}`);
+  return [...subjects].map(([what, names]) => (names.length > 0 ? what + markdown`: ${names.sort(natural)}` : what));
 }

@@ -1,7 +1,7 @@
 import type { Inputs, Step } from "../preview";
 import { markdown } from "../text";
 import { type Account, type Change, changing, destructive, isVisible, ordinary, without } from "./change";
-import type { ClusterDiff } from "./nodes";
+import { type ClusterDiff, isMember } from "./nodes";
 
 /** The component's inputs name the keys. Its step says whether they are written: on a lost host they are not. */
 export function describeKeys(steps: Step[], clusters: ClusterDiff[]): Account {
@@ -9,19 +9,18 @@ export function describeKeys(steps: Step[], clusters: ClusterDiff[]): Account {
     steps.filter(({ type }) => type === "bulkhead:index:AuthorizedKeys").map((step) => [step.urn, step]),
   );
   const nodes = new Map(
-    clusters.flatMap(({ name, nodeNames, after }) =>
-      nodeNames.map((node) => {
-        const stays = after?.nodes.some((declared) => declared.name === node && !declared.lost);
-        return [`${name}-${node}`, { node, stays }];
-      }),
-    ),
+    clusters.flatMap((cluster) => cluster.nodeNames.map((node) => [`${cluster.name}-${node}`, { cluster, node }])),
   );
   const explained = steps.filter((step) => changing(step) && components.has(step.parent));
   const changes = explained.flatMap((step) => {
     const { name, before, after } = components.get(step.parent)!;
     const account = String((after ?? before)?.account ?? name);
-    const { node, stays } = nodes.get(name.slice(0, -`-keys-${account}`.length)) ?? { node: name, stays: true };
-    return stays ? keyChanges(step, account, keysIn(before), keysIn(after), node) : [];
+    const { cluster, node = name } = nodes.get(name.slice(0, -`-keys-${account}`.length)) ?? {};
+    const found = keyChanges(step, account, keysIn(before), keysIn(after), node);
+    if (!cluster) return found;
+    // A node that leaves has a line of its own, and one that joins is only being set up.
+    if (!isMember(cluster.after, node)) return [];
+    return isMember(cluster.before, node) ? found : found.map((change) => ({ ...change, destructive: false }));
   });
   return { changes, explained };
 }
@@ -38,7 +37,10 @@ function keyChanges(
   host: string,
 ): Change[] {
   if (step.op === "delete") {
-    return [destructive(markdown`**Stop managing** the SSH keys of ${account}; those that Bulkhead wrote go`, host)];
+    const what = markdown`**Stop managing** the SSH keys of ${account}`;
+    // Azure runs nothing on delete, and nor does a host that has locked Pulumi out.
+    if (step.before?.delete === undefined) return [ordinary(`${what}; they stay on the host`, host)];
+    return [destructive(`${what}; those that Bulkhead wrote go`, host)];
   }
   if (after?.length === 0) return [destructive(markdown`**Remove every SSH key** of ${account}`, host)];
   if (!after) {

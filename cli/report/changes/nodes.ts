@@ -1,5 +1,5 @@
 import type { Declaration, DeclaredNode } from "../../../components/plan/ledger";
-import type { Inputs, Step } from "../preview";
+import { type Inputs, nameInUrn, type Step } from "../preview";
 import { markdown } from "../text";
 import { type Account, type Change, changing, destructive, ordinary } from "./change";
 
@@ -32,17 +32,39 @@ export function findClusters(steps: Step[]): ClusterDiff[] {
   });
 }
 
+export const isMember = (declared: Declaration | undefined, name: string): boolean =>
+  declared?.nodes.some((node) => node.name === name && !node.lost) ?? false;
+
 export function describeCluster(cluster: ClusterDiff, steps: Step[]): Account {
   const byName = new Map(steps.filter((step) => !step.isComponent).map((step) => [step.name, step]));
   const find = (...parts: string[]): Step | undefined => byName.get([cluster.name, ...parts].join("-"));
-  const changes = clusterChanges(cluster);
-  const explained = [find("ledger"), find("completed"), find("found")];
-  for (const node of cluster.nodeNames) {
-    const own: NodeSteps = Object.fromEntries(nodeSteps.map((step) => [step, find(node, step)]));
-    changes.push(...nodeChanges(cluster, node, own));
-    explained.push(...Object.values(own));
-  }
-  return { changes, explained: explained.filter(changing) };
+  const nodes = cluster.nodeNames.map((name) => {
+    const own: NodeSteps = Object.fromEntries(nodeSteps.map((step) => [step, find(name, step)]));
+    return { name, own };
+  });
+  const restores = [cluster.before, cluster.after].map((declared) => `found_${declared?.restoredFrom}`);
+  return {
+    changes: [
+      ...clusterChanges(cluster),
+      ...nodes.flatMap(({ name, own }) => membershipChange(cluster, name, own) ?? []),
+      ...nodes.flatMap(({ name, own }) => (isMember(cluster.after, name) ? upkeep(cluster, name, own) : [])),
+    ],
+    explained: [
+      ...["ledger", "completed", "found", ...restores].map((name) => find(name)),
+      ...nodes.flatMap(({ own }) => Object.values(own)),
+      ...passingIdentities(cluster, steps),
+    ].filter(changing),
+  };
+}
+
+/** The keys and certificates that come and go with a node. */
+function passingIdentities({ name }: ClusterDiff, steps: Step[]): Step[] {
+  const identities = steps.filter(
+    ({ type, op, parent }) =>
+      type === "bulkhead:index:NodeIdentity" && ["create", "delete"].includes(op) && nameInUrn(parent) === name,
+  );
+  const urns = new Set(identities.map(({ urn }) => urn));
+  return steps.filter(({ parent }) => urns.has(parent));
 }
 
 function clusterChanges({ name, before, after }: ClusterDiff): Change[] {
@@ -58,42 +80,32 @@ function clusterChanges({ name, before, after }: ClusterDiff): Change[] {
   return changes;
 }
 
-function nodeChanges({ before, after }: ClusterDiff, name: string, steps: NodeSteps): Change[] {
+function membershipChange({ before, after }: ClusterDiff, name: string, steps: NodeSteps): Change | undefined {
   const [was, next] = [before, after].map((declared) => declared?.nodes.find((node) => node.name === name));
-  if (!next && was?.lost) return [];
-  if (!next) return [destructive(`**Drain, remove and wipe** ${kind(was)}`, name)];
-  if (next.lost) {
-    return was?.lost ? [] : [destructive(`**Remove** lost ${kind(next)}, with no drain and no contact`, name)];
+  if (!after || !next || next.lost) {
+    if (was?.lost) return undefined;
+    if (next) return destructive(`**Remove** lost ${kind(next)}, with no drain and no contact`, name);
+    return destructive(`**Drain, remove and wipe** ${kind(was)}`, name);
   }
-
-  const changes = changing(steps.node) ? [memberChange(next, was, before, after!, steps.node)] : [];
-  const joins = steps.node?.op === "create";
-  if (changing(steps.prepare) && !joins) {
-    changes.push(ordinary("**Prepare** hosts again; containerd restarts if its settings changed", name));
-  }
-  if (before && [steps.admit, steps.settle].some(changing)) {
-    changes.push(ordinary("**Apply** the roster, bindings, labels and taints through", name));
-  }
-  return changes;
-}
-
-function memberChange(
-  next: DeclaredNode,
-  was: DeclaredNode | undefined,
-  before: Declaration | undefined,
-  after: Declaration,
-  step: Step,
-): Change {
-  if (!before || !was || was.lost || step.op === "create") return ordinary(`**Join** ${kind(next)}`, next.name);
-  if (was.incarnation !== next.incarnation) return destructive(`**Wipe and rejoin** ${kind(next)}`, next.name);
+  if (!changing(steps.node)) return undefined;
+  if (!before || !was || was.lost || steps.node.op === "create") return ordinary(`**Join** ${kind(next)}`, name);
+  if (was.incarnation !== next.incarnation) return destructive(`**Wipe and rejoin** ${kind(next)}`, name);
   const work = [
     after.kubernetesVersion !== before.kubernetesVersion &&
       markdown`upgrade from ${before.kubernetesVersion} to ${after.kubernetesVersion}`,
     after.reboot !== before.reboot && after.reboot !== "" && "reboot",
   ].filter(Boolean);
-  if (work.length > 0) return destructive(`**Drain** ${kind(next)} in turn, to ${work.join(" and ")}`, next.name);
+  if (work.length > 0) return destructive(`**Drain** ${kind(next)} in turn, to ${work.join(" and ")}`, name);
   const services = next.role === "worker" ? "the kubelet restarts" : "the kubelet and control-plane pods restart";
-  return ordinary(`**Reconfigure** ${kind(next)}; ${services} if settings or certificates changed`, next.name);
+  return ordinary(`**Reconfigure** ${kind(next)}; ${services} if settings or certificates changed`, name);
+}
+
+function upkeep({ before }: ClusterDiff, name: string, { prepare, admit, settle }: NodeSteps): Change[] {
+  if (!isMember(before, name)) return [];
+  return [
+    changing(prepare) && "**Prepare** hosts again; containerd restarts if its settings changed",
+    [admit, settle].some(changing) && "**Apply** the roster, bindings, labels and taints through",
+  ].flatMap((what) => (what ? ordinary(what, name) : []));
 }
 
 const kind = (node: DeclaredNode | undefined): string =>

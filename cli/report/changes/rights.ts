@@ -34,15 +34,15 @@ function rightsChanges(step: Step): Change[] {
   const [before, after] = [rbacObject(step.before), rbacObject(step.after)];
   if (!isVisible([before, after])) return [];
   const kind = rbacType.exec(step.type)?.[1] ?? "";
-  const [old, next] = [before, after].map(({ metadata }) => `${kind} ${qualified(metadata) || step.name}`) as [
-    string,
-    string,
-  ];
+  const nameOf = ({ metadata }: RbacObject): string => `${kind} ${qualified(metadata) || step.name}`;
   // Under another name or namespace it is another object, and the same rules mean other rights.
-  const [beforeIfSame, afterIfSame] = old === next ? [before, after] : [{}, {}];
+  const moved = nameOf(before) !== nameOf(after);
+  const [revoked, granted] = [difference(before, moved ? {} : after), difference(after, moved ? {} : before)];
+  const listed = (heading: string, rights: string[]): string[] =>
+    rights.length > 0 ? [[heading, ...rights].join("\n  - ")] : [];
   return [
-    ...difference(before, afterIfSame).map((right) => destructive(`**Revoke** ${right}`, old)),
-    ...difference(after, beforeIfSame).map((right) => ordinary(`**Grant** ${right}`, next)),
+    ...listed(markdown`**Revoke**, in ${nameOf(before)}:`, revoked).map((what) => destructive(what)),
+    ...listed(markdown`**Grant**, in ${nameOf(after)}:`, granted).map((what) => ordinary(what)),
   ];
 }
 
