@@ -54,10 +54,10 @@ export class Cluster extends pulumi.ComponentResource {
     const declared = declare(settings, pki, nodes);
     const ledger = remember<Declaration, Ledger>(
       `${name}-ledger`,
-      { declared, review: reviewRequest, fields: ["members", "rollout"] },
+      { declared, review: reviewRequest, fields: ["members", "rollout", "revision"] },
       { parent: this },
     );
-    const steps = new Steps(settings, pki, nodes, this.#externalEndpoint);
+    const steps = new Steps(settings, pki, nodes, this.#externalEndpoint, ledger.revision);
     this.#settled = rollOut({ name, parent: this, settings, nodes, ledger, steps });
     remember(`${name}-completed`, { declared, review: reviewCompletion }, { parent: this, dependsOn: this.#settled });
 

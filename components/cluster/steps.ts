@@ -40,6 +40,7 @@ export class Steps {
     private readonly pki: ClusterPki,
     private readonly nodes: ClusterNode[],
     private readonly externalEndpoint: pulumi.Input<string | undefined>,
+    private readonly revision: pulumi.Output<number>,
   ) {
     const live = nodes.filter((node) => node.isControlPlane && !node.lost);
     this.controlPlanes = pulumi.all(live.map((node) => node.host.address)).apply((addresses) => addresses.toSorted());
@@ -122,6 +123,7 @@ export class Steps {
     if (!node.isControlPlane) return own;
     return merge(own, {
       CONTROL_PLANES: this.controlPlanes.apply((addresses) => addresses.join(" ")),
+      REVISION: this.revision.apply(String),
       VALIDITY_HOURS: String(this.settings.certificates.validityHours),
     });
   }

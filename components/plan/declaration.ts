@@ -1,3 +1,5 @@
+import { digest } from "./digest";
+import { clusterConfiguration, kubeletConfiguration } from "./kubeadm";
 import type { Declaration } from "./ledger";
 import type { ClusterSettings } from "./settings";
 
@@ -13,5 +15,7 @@ export function declaredSettings(settings: ClusterSettings): Omit<Declaration, "
     controlPlaneEndpoint: settings.controlPlaneEndpoint ?? "",
     "podNetwork.type": podNetwork.type,
   };
-  return { kubernetesVersion, reboot, restoredFrom, encryptionKey, fixed };
+  const { oidc, hardening } = settings;
+  const configuration = digest(clusterConfiguration(settings), kubeletConfiguration(settings), oidc, hardening);
+  return { kubernetesVersion, reboot, restoredFrom, encryptionKey, configuration, fixed };
 }

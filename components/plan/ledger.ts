@@ -15,6 +15,8 @@ export interface Declaration {
   reboot: string;
   restoredFrom: string;
   encryptionKey: number;
+  /** A digest of the settings that control planes apply. */
+  configuration: string;
   /** What can never change, by config key. */
   fixed: Record<string, string>;
   nodes: DeclaredNode[];
@@ -32,6 +34,11 @@ export interface Ledger {
   declared: Declaration;
   /** Counts the upgrades and reboots asked for. */
   rollout: number;
+  /**
+   * Counts the configurations asked for. Pulumi forgets a failed update, so without this, taking back a setting
+   * that was half applied would look like no change.
+   */
+  revision: number;
   /** Oldest first. */
   members: Member[];
   /** The last incarnation of each name that has left. */
@@ -84,7 +91,7 @@ function survivorProblems(old: Declaration, next: Declaration): Problem[] {
 export function reviewRequest(old: Ledger | undefined, declared: Declaration): Review<Ledger> {
   if (!old) {
     const members = live(declared).map((node) => ({ name: node.name, since: 0, arrival: 0 }));
-    return { record: { declared, rollout: 0, members, retired: {} }, problems: [] };
+    return { record: { declared, rollout: 0, revision: 0, members, retired: {} }, problems: [] };
   }
   const problems = [...fixedProblems(old.declared, declared), ...survivorProblems(old.declared, declared)];
   const present = identities(live(declared));
@@ -106,12 +113,13 @@ export function reviewRequest(old: Ledger | undefined, declared: Declaration): R
   const disruptive =
     declared.kubernetesVersion !== old.declared.kubernetesVersion || declared.reboot !== old.declared.reboot;
   const rollout = old.rollout + (disruptive ? 1 : 0);
+  const revision = old.revision + (declared.configuration === old.declared.configuration ? 0 : 1);
   const arrival = (old.members.at(-1)?.arrival ?? 0) + 1;
   const members = [
     ...old.members.filter((member) => staying.has(member.name)),
     ...newcomers.map((node) => ({ name: node.name, since: rollout, arrival })),
   ];
-  return { record: { declared, rollout, members, retired: Object.fromEntries(retired) }, problems };
+  return { record: { declared, rollout, revision, members, retired: Object.fromEntries(retired) }, problems };
 }
 
 function versionProblem(old: string, next: string): string | undefined {

@@ -14,6 +14,11 @@ export class ConfigError extends Error {
     // Pulumi prints an error with this mark as a message, with no stack trace.
     Object.assign(this, { __pulumiRunError: true });
   }
+
+  /** The SDK hangs a promise on an error thrown in `apply` and then inspects it, which would take half a minute. */
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return this.message;
+  }
 }
 
 export function refuse(problems: Problem[]): void {

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { writingKey } from "./api-server-files";
+import { digest } from "./digest";
 import { firewallRules, haproxyConfig, networkFacts } from "./host-files";
 import {
   clusterConfiguration,
@@ -17,9 +17,6 @@ const kubernetesPackages = {
   repository: "https://pkgs.k8s.io/core:/stable:",
   keyFingerprint: "DE15B14486CD377B9E876E1A234654DA9A296436",
 };
-
-const digest = (...values: unknown[]): string =>
-  createHash("sha256").update(JSON.stringify(values)).digest("hex").slice(0, 16);
 
 export function identitySettings(clusterId: string, node: PlannedNode): Values {
   return {

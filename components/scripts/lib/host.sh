@@ -15,6 +15,8 @@ check_version_step() {
   has_joined || return 0
   local running
   running=$(kubelet --version | sed 's/.* v//; s/[-+].*//')
+  # A control plane is upgraded before its kubelet.
+  [[ ! -f $state/kubeadm.yaml ]] || running=$(grep -oP '"kubernetesVersion":"v\K[^"]+' "$state/kubeadm.yaml")
   if dpkg --compare-versions "$KUBERNETES_VERSION" lt "$running" ||
     (($(cut -d. -f2 <<<"$KUBERNETES_VERSION") > $(cut -d. -f2 <<<"$running") + 1)); then
     fail "This node runs $running and cannot go to $KUBERNETES_VERSION. Go up, one minor version at a time."

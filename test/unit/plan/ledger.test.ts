@@ -71,6 +71,11 @@ test("an unchanged request leaves the ledger as it is", () => {
   expect(play("cp1 w1", "cp1 w2", "cp1 w2").ledger).toEqual(play("cp1 w1", "cp1 w2").ledger);
 });
 
+test("taking a setting back is a new revision, so that the step runs again", () => {
+  const configured = (configuration) => declare("cp1", { configuration });
+  expect(play(...["a", "a", "b", "a"].map(configured)).ledger.revision).toBe(2);
+});
+
 test("a mistyped version that never completed can be corrected", () => {
   const asked = play("cp1", version("1.34.99")).ledger;
   expect(reviewRequest(asked, version("1.34.3")).problems).toEqual([]);
