@@ -23,8 +23,8 @@ export const remoteCommand: ResourceType = {
     return { failures: stray.length > 0 ? stray : failuresOf(commandSchema, news) };
   },
 
-  diff({ inputs }, news) {
-    const changed = changedKeys(inputs, news);
+  diff({ inputs }, news, _context, reclassified) {
+    const changed = [...new Set([...changedKeys(inputs, news), ...reclassified])];
     return { changed, replaces: changed.filter((key) => key === "triggers") };
   },
 

@@ -10,11 +10,14 @@ export interface Streams {
   stderr: string;
 }
 
+const longestLoggedLine = 64 * 1024;
+
 /** As with the official provider, cancelling does not stop a command, and a failure shows all of it and its output. */
 export function runCommand(command: string, inputs: CommandInputs, last: Streams, context: Context): Promise<Streams> {
   return withConnection(inputs.connection, context, async (client) => {
     const channel = await start(client, command, inputs.addPreviousOutputInEnv ? environmentOf(last) : {}, context);
     const chunks = { stdout: [] as Buffer[], stderr: [] as Buffer[], both: [] as Buffer[] };
+    let wouldHang = false;
     for (const name of ["stdout", "stderr"] as const) {
       const stream = name === "stdout" ? channel : channel.stderr;
       stream.on("data", (chunk: Buffer) => {
@@ -22,12 +25,16 @@ export function runCommand(command: string, inputs: CommandInputs, last: Streams
         chunks.both.push(chunk);
       });
       if (inputs.logging === name || inputs.logging === "stdoutAndStderr") {
-        readline.createInterface(stream).on("line", (line) => context.log.status(line));
+        readline.createInterface(stream).on("line", (line) => {
+          if (Buffer.byteLength(line) < longestLoggedLine) context.log.status(line);
+          else wouldHang = true;
+        });
       }
     }
     channel.end(inputs.stdin ?? "");
 
     const failure = await failureOf(channel);
+    if (wouldHang) throw new Error("The command logged a line over 64 KiB, on which the official provider hangs.");
     const text = (name: keyof typeof chunks): string => Buffer.concat(chunks[name]).toString();
     if (failure) throw new Error(`${failure}: running ${JSON.stringify(command)}:\n${text("both")}`);
     return { stdout: text("stdout").replace(/\n$/, ""), stderr: text("stderr").replace(/\n$/, "") };

@@ -7,7 +7,8 @@ import path from "node:path";
 import { Log } from "./engine-log";
 import { serve, unary } from "./grpc";
 import { enterLab } from "./lab-only";
-import { decode, encode } from "./structs";
+import { reportingPartialFailure } from "./partial-failure";
+import { decode, encode, reclassified } from "./structs";
 import type { Context, Diff, Provider, ResourceType, Stored } from "./types";
 import { changedKeys, notImplemented, type Failure, type Properties } from "./values";
 
@@ -49,7 +50,7 @@ export function serveProvider(provider: Provider): void {
     }),
     configure: unary(async (request: rpc.ConfigureRequest) => {
       await provider.configure?.(settings(request.getArgs()));
-      return new rpc.ConfigureResponse().setSupportspreview(true);
+      return new rpc.ConfigureResponse().setSupportspreview(true).setAcceptsecrets(true);
     }),
     invoke: unary(async (request: rpc.InvokeRequest) => {
       const call = provider.functions?.[request.getTok()];
@@ -60,21 +61,26 @@ export function serveProvider(provider: Provider): void {
     check: onResource(async (resource, request: rpc.CheckRequest, context) => {
       const news = decode(request.getNews());
       const { inputs = news, failures } = await resource.check(news, decode(request.getOlds()), context);
-      return new rpc.CheckResponse().setInputs(encode(inputs)).setFailuresList(failures.map(encodeFailure));
+      return new rpc.CheckResponse()
+        .setInputs(encode(inputs, request.getNews()))
+        .setFailuresList(failures.map(encodeFailure));
     }),
     diff: onResource(async (resource, request: rpc.DiffRequest, context) => {
       const old = stored(request.getId(), request.getOldInputs(), request.getOlds());
       const news = decode(request.getNews());
-      return encodeDiff(await resource.diff(old, news, context), old.inputs, news);
+      const secrecy = reclassified(request.getOldInputs(), request.getNews());
+      return encodeDiff(await resource.diff(old, news, context, secrecy), old.inputs, news);
     }),
     create: onResource(async (resource, request: rpc.CreateRequest, context) => {
-      const { id, outputs } = await resource.create(decode(request.getProperties()), context);
-      return new rpc.CreateResponse().setId(context.preview ? "" : id).setProperties(encode(outputs));
+      const inputs = request.getProperties();
+      const { id, outputs } = await reportingPartialFailure(inputs, () => resource.create(decode(inputs), context));
+      return new rpc.CreateResponse().setId(context.preview ? "" : id).setProperties(encode(outputs, inputs));
     }),
     update: onResource(async (resource, request: rpc.UpdateRequest, context) => {
       const old = stored(request.getId(), request.getOldInputs(), request.getOlds());
-      const outputs = await resource.update(old, decode(request.getNews()), context);
-      return new rpc.UpdateResponse().setProperties(encode(outputs));
+      const news = request.getNews();
+      const outputs = await reportingPartialFailure(news, () => resource.update(old, decode(news), context));
+      return new rpc.UpdateResponse().setProperties(encode(outputs, news));
     }),
     delete: onResource(async (resource, request: rpc.DeleteRequest, context) => {
       await resource.delete?.(stored(request.getId(), request.getOldInputs(), request.getProperties()), context);
@@ -85,7 +91,10 @@ export function serveProvider(provider: Provider): void {
       if (Object.keys(old.inputs).length === 0) throw new Error(notImplemented("importing or getting a resource"));
       const live = resource.read ? await resource.read(old, context) : old;
       if (live === undefined) return new rpc.ReadResponse();
-      return new rpc.ReadResponse().setId(live.id).setInputs(encode(live.inputs)).setProperties(encode(live.outputs));
+      return new rpc.ReadResponse()
+        .setId(live.id)
+        .setInputs(encode(live.inputs, request.getInputs()))
+        .setProperties(encode(live.outputs, request.getProperties()));
     }),
   });
 }
@@ -99,15 +108,10 @@ function stored(id: string, inputs: Struct | undefined, outputs: Struct | undefi
   return { id, inputs: decode(inputs), outputs: decode(outputs) };
 }
 
-/** A provider's own settings. Secrets come wrapped here, because the engine does not yet know that we want them plain. */
+/** A provider's own settings, without the engine's. */
 function settings(struct: Struct | undefined): Properties {
-  const secretMark = "4dabf18193072939515e22adb298388d";
-  const reveal = (value: unknown): unknown => {
-    const wrapper = value as Properties | null;
-    return wrapper?.[secretMark] ? reveal(wrapper.value) : value;
-  };
-  const own = Object.entries(decode(struct)).filter(([key]) => !/^(version|pluginDownloadURL|__.*)$/.test(key));
-  return Object.fromEntries(own.map(([key, value]) => [key, reveal(value)]));
+  const isOwn = ([key]: [string, unknown]): boolean => !/^(version|pluginDownloadURL|__.*)$/.test(key);
+  return Object.fromEntries(Object.entries(decode(struct)).filter(isOwn));
 }
 
 function refuseSetting(key: string): Failure {

@@ -38,7 +38,8 @@ type Eventually<T> = T | Promise<T>;
 export interface ResourceType {
   /** `olds` are the last checked inputs: empty for a new resource or a replacement. */
   check(news: Properties, olds: Properties, context: Context): Eventually<Checked>;
-  diff(stored: Stored, news: Properties, context: Context): Eventually<Diff>;
+  /** `reclassified` names the inputs that became secret or stopped being so. */
+  diff(stored: Stored, news: Properties, context: Context, reclassified: string[]): Eventually<Diff>;
   create(inputs: Properties, context: Context): Eventually<{ id: string; outputs: Properties }>;
   /** Returns the new outputs. */
   update(stored: Stored, news: Properties, context: Context): Eventually<Properties>;

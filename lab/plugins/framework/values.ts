@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ZodType } from "zod";
 
-/** Plain data. The engine reveals secrets on the way in, and makes the same-named outputs secret on the way out. */
+/** Plain data. The framework reveals secrets on the way in, and makes the same-named outputs secret on the way out. */
 export type Properties = Record<string, unknown>;
 
 /** Stands for a value that a preview cannot know, whatever its type. */

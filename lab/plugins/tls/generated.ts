@@ -32,16 +32,17 @@ export function generated<Inputs>({ schema, defaults, computed, generate }: Reci
       const { id, outputs } = preview
         ? { id: "", outputs: unknownOutputs(computed) }
         : await generate(schema.parse(withDefaults(inputs)));
-      return { id, outputs: { ...withDefaults(inputs), ...outputs } };
+      return { id, outputs: withRenewalFlag({ ...withDefaults(inputs), ...outputs }) };
     },
 
     update: ({ outputs }, news) => ({ ...outputs, ...withDefaults(news) }),
 
-    read(stored) {
-      if (!isDueForRenewal(stored.outputs)) return stored;
-      return { ...stored, outputs: { ...stored.outputs, readyForRenewal: true } };
-    },
+    read: (stored) => ({ ...stored, outputs: withRenewalFlag(stored.outputs) }),
   };
+}
+
+function withRenewalFlag(outputs: Properties): Properties {
+  return isDueForRenewal(outputs) ? { ...outputs, readyForRenewal: true } : outputs;
 }
 
 /** Decided by every diff, so neither a refresh nor `ignoreChanges` has a say. */

@@ -40,7 +40,7 @@ export function subjectName({ subject = {} }: Names): Name {
   ] as const;
   const typed = (value: string): { printableString: string } | { utf8String: string } =>
     /^[A-Za-z0-9 '()+,./:=?-]*$/.test(value) ? { printableString: value } : { utf8String: value };
-  return new Name(attributes.flatMap(([oid, value]) => (value ? { [oid]: [typed(value)] } : [])));
+  return new Name(attributes.flatMap(([oid, value]) => (value ? [{ [oid]: [typed(value)] }] : [])));
 }
 
 export function alternativeNames({ dnsNames = [], ipAddresses = [], uris = [] }: Names, critical = false): Extension[] {
