@@ -1,0 +1,2 @@
+runtime: nodejs
+version: 1.0.0

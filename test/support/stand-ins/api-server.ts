@@ -1,0 +1,84 @@
+import execa from "execa";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { cached } from "../../../lab/setup/cache";
+import { condaInstall } from "../../../lab/setup/download";
+import { kubernetesBinaries } from "../../../lab/tools";
+import { defaultKubernetesVersion } from "../../../lab/versions";
+import { freePort } from "./ssh-server";
+
+/** A real kube-apiserver and etcd on loopback, with no nodes and no controllers. Needs no root. */
+export async function startApiServer() {
+  const bin = await kubernetesBinaries(defaultKubernetesVersion);
+  const etcd = await cached({ name: "etcd", activity: "downloading etcd", build: (to) => condaInstall(to, ["etcd"]) });
+  const cwd = fs.mkdtempSync(path.join(os.tmpdir(), "api-server-"));
+  const [port, etcdPort, peerPort] = [await freePort(), await freePort(), await freePort()];
+
+  // One self-signed certificate is the CA, the server and the administrator.
+  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -days 1";
+  const names = "-subj /O=system:masters/CN=test -addext subjectAltName=IP:127.0.0.1";
+  await execa("openssl", `${request} ${names}`.split(" "), { cwd });
+
+  const etcdUrl = `http://127.0.0.1:${etcdPort}`;
+  const start = (file: string, flags: Record<string, string | number>) =>
+    execa(
+      file,
+      Object.entries(flags).map(([name, value]) => `--${name}=${value}`),
+      { cwd, reject: false },
+    );
+  const servers = [
+    start(path.join(etcd, "bin", "etcd"), {
+      "listen-client-urls": etcdUrl,
+      "advertise-client-urls": etcdUrl,
+      "listen-peer-urls": `http://127.0.0.1:${peerPort}`,
+    }),
+    start(path.join(bin, "kube-apiserver"), {
+      "etcd-servers": etcdUrl,
+      "bind-address": "127.0.0.1",
+      "advertise-address": "127.0.0.1",
+      "endpoint-reconciler-type": "none",
+      "secure-port": port,
+      "authorization-mode": "RBAC",
+      "client-ca-file": "cert.pem",
+      "tls-cert-file": "cert.pem",
+      "tls-private-key-file": "key.pem",
+      "service-account-key-file": "cert.pem",
+      "service-account-signing-key-file": "key.pem",
+      "service-account-issuer": "test",
+    }),
+  ];
+  const stop = async () => {
+    for (const server of servers) server.kill("SIGKILL");
+    await Promise.all(servers);
+    fs.rmSync(cwd, { recursive: true });
+  };
+
+  const data = (file: string) => fs.readFileSync(path.join(cwd, file), "base64");
+  const kubeconfig = (cluster: object = {}) =>
+    JSON.stringify({
+      "current-context": "test",
+      contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
+      users: [
+        { name: "test", user: { "client-certificate-data": data("cert.pem"), "client-key-data": data("key.pem") } },
+      ],
+      clusters: [
+        {
+          name: "test",
+          cluster: { server: `https://127.0.0.1:${port}`, "certificate-authority-data": data("cert.pem"), ...cluster },
+        },
+      ],
+    });
+  fs.writeFileSync(path.join(cwd, "kubeconfig"), kubeconfig());
+  const kubectl = (line: string) =>
+    execa(path.join(bin, "kubectl"), ["--kubeconfig=kubeconfig", "--cache-dir=cache", ...line.split(" ")], {
+      cwd,
+      reject: false,
+    });
+
+  while ((await kubectl("get --raw /readyz")).failed) {
+    const ended = await Promise.race([...servers, new Promise<undefined>((go) => setTimeout(go, 500))]);
+    if (ended) throw await stop().then(() => new Error(ended.stderr));
+  }
+  return { port, kubeconfig, kubectl, stop };
+}
