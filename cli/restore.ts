@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import os from "node:os";
 import path from "node:path";
 import readline from "node:readline/promises";
@@ -12,6 +12,9 @@ import { findStack, pulumiOutput, readCluster, type Stack, type StackOptions, wi
 
 /** Where the step that founds the cluster looks for a snapshot. */
 const SNAPSHOT_ON_HOST = "/var/lib/bulkhead/restore.db";
+
+/** Marks a secret in Pulumi's state. */
+const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
 
 export interface RestoreOptions {
   /** Asked once, after the preview and before any change. */
@@ -41,16 +44,10 @@ function refuseMismatch(file: string, manifest: Manifest, { clusterId, kubernete
   }
 }
 
-/** Stays the same while a restore is retried, and differs when one backup serves again after another loss. */
-function restoreToken({ snapshot }: Manifest, { nodes }: Inventory): string {
-  const replaced = nodes.filter(({ role }) => role === "control-plane").map(({ name }) => name);
-  return `${snapshot.sha256.slice(0, 16)}${createHash("sha256").update(replaced.sort().join()).digest("hex").slice(0, 8)}`;
-}
-
-/** The stack's outputs date from before the loss, so the cluster records the host that awaits the snapshot. */
+/** The stack's outputs may date from before the loss, so the cluster records the host that awaits the snapshot. */
 async function findTarget(stack: Stack, token: string): Promise<Target | undefined> {
-  const reveal = (_: string, value: { plaintext?: string } | null): unknown =>
-    typeof value?.plaintext === "string" ? JSON.parse(value.plaintext, reveal) : value;
+  const reveal = (_: string, value: Record<string, string> | null): unknown =>
+    value?.[SIGNATURE_KEY] && value.plaintext !== undefined ? JSON.parse(value.plaintext, reveal) : value;
   const { deployment } = JSON.parse(await pulumiOutput(stack, ["stack", "export", "--show-secrets"]), reveal) as {
     deployment: { resources?: { type: string; outputs?: Target }[] };
   };
@@ -59,19 +56,36 @@ async function findTarget(stack: Stack, token: string): Promise<Target | undefin
   )?.outputs;
 }
 
-/** Sets `restoredFrom`, and leaves it set only if the preview passes and the user agrees. */
-async function propose(stack: Stack, token: string, { confirm, pulumiArgs = [] }: RestoreOptions): Promise<void> {
-  const before = await stack.run(["config", "get", "restoredFrom"]);
+/**
+ * Sets `restoredFrom` to the snapshot's digest and a suffix, and leaves it set only if the preview passes and the user
+ * agrees. A retry keeps its value. When one backup serves again after another loss, the old value fails the preview.
+ */
+async function propose(
+  stack: Stack,
+  manifest: Manifest,
+  { confirm, pulumiArgs = [] }: RestoreOptions,
+): Promise<string> {
+  const digest = manifest.snapshot.sha256.slice(0, 16);
+  const preview = ["preview", ...pulumiArgs];
+  const current = await stack.run(["config", "get", "restoredFrom"]);
+  const before = current.exitCode === 0 ? current.stdout.trim() : undefined;
+  const isRetry = before?.startsWith(digest) && (await stack.run(preview)).exitCode === 0;
+  const token = before && isRetry ? before : digest + randomBytes(4).toString("hex");
+
   // Pulumi takes a long run of hex for a secret unless told otherwise.
-  const set = (value: string): Promise<string> =>
-    pulumiOutput(stack, ["config", "set", "--plaintext", "restoredFrom", value]);
+  const set = (value?: string): Promise<string> =>
+    pulumiOutput(
+      stack,
+      value ? ["config", "set", "--plaintext", "restoredFrom", value] : ["config", "rm", "restoredFrom"],
+    );
   await set(token);
   try {
-    const { exitCode } = await stack.run(["preview", ...pulumiArgs], { inherit: true });
+    const { exitCode } = await stack.run(preview, { inherit: true });
     if (exitCode !== 0) throw new Error("The preview failed, as shown above. Nothing was changed.");
     if (!(await confirm())) throw new Error("Nothing was changed.");
+    return token;
   } catch (error) {
-    await (before.exitCode === 0 ? set(before.stdout.trim()) : pulumiOutput(stack, ["config", "rm", "restoredFrom"]));
+    await set(before);
     throw error;
   }
 }
@@ -84,15 +98,16 @@ export async function restore(stack: Stack, file: string, options: RestoreOption
     const { inventory } = await readCluster(stack);
     refuseMismatch(file, manifest, inventory);
     console.log(`Restoring the cluster as it was at ${manifest.createdAt}. Later changes will be lost.`);
-    const token = restoreToken(manifest, inventory);
-    await propose(stack, token, options);
+    const token = await propose(stack, manifest, options);
 
     // This `up` makes the new hosts and then stops for want of the snapshot, so its failure is expected.
     console.log("Preparing the new control planes...");
     const prepared = await stack.run(up);
     const target = await findTarget(stack, token);
     if (!target) throw new Error(`${prepared.all}\nThe new hosts are not ready. Mend the above, then restore again.`);
-    if (prepared.exitCode === 0) return;
+    if (prepared.exitCode === 0) {
+      return console.log(`${target.node} was founded from this backup by an earlier run, so its data stays as it is.`);
+    }
 
     console.log(`Sending the snapshot to ${target.node}...`);
     await withRemote(
@@ -124,6 +139,6 @@ export function restoreCommand(): Command {
     .action(async (file: string, pulumiArgs: string[], options: StackOptions & { yes?: boolean }) => {
       if (!options.yes && !process.stdin.isTTY) throw new Error("There is no terminal to ask on. Pass --yes.");
       await restore(await findStack(options), file, { pulumiArgs, confirm: async () => options.yes ?? askUser() });
-      console.log("Restored. Check it with `bulkhead verify`, and commit the stack's config.");
+      console.log("Done. Check the cluster with `bulkhead verify`, and commit the stack's config.");
     });
 }

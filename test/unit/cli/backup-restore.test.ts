@@ -133,21 +133,30 @@ describe("restore", () => {
     previewExit = 0,
     agrees = true,
     hostsCome = true,
+    spent = false,
     restoredFrom = undefined as string | undefined,
   } = {}) {
     const state = { restoredFrom, acts: [] as string[] };
-    const access = { plaintext: JSON.stringify({ kind: "ssh", host: "cp9" }) };
+    const access = {
+      "4dabf18193072939515e22adb298388d": "secret",
+      plaintext: JSON.stringify({ kind: "ssh", host: "cp9" }),
+    };
     const stack: Stack = {
       async run([command, verb, ...rest]) {
         const printing = (value: unknown) => ({ exitCode: 0, stdout: JSON.stringify(value) });
         if (verb === "output") return printing({ inventory, kubeconfig: "" });
         if (verb === "export") {
           const outputs = { restoredFrom: hostsCome ? state.restoredFrom : "an earlier restore", node: "cp9", access };
-          return printing({ deployment: { resources: [{ type: "bulkhead:index:RestoreTarget", outputs }] } });
+          return printing({
+            deployment: {
+              resources: [{ outputs: { plaintext: "not JSON" } }, { type: "bulkhead:index:RestoreTarget", outputs }],
+            },
+          });
         }
         if (verb === "get") return { exitCode: state.restoredFrom ? 0 : 1, stdout: state.restoredFrom ?? "" };
         if (command === "config") return printing((state.restoredFrom = verb === "set" ? rest.at(-1) : undefined));
         state.acts.push(command);
+        if (command === "preview" && spent && state.restoredFrom === restoredFrom) return { exitCode: 1, stdout: "" };
         const upExit = state.acts.includes("upload to cp9") ? 0 : 1;
         return { exitCode: command === "preview" ? previewExit : upExit, stdout: "", all: "what Pulumi said" };
       },
@@ -189,6 +198,16 @@ describe("restore", () => {
       expect(state).toEqual({ restoredFrom: how.restoredFrom, acts: ["preview"] });
     },
   );
+
+  test.each([
+    ["a retry keeps its value", false],
+    ["the same backup after another loss gets a new value", true],
+  ])("%s of restoredFrom", async (_, spent) => {
+    const restoredFrom = `${described.sha256.slice(0, 16)}00000000`;
+    const { state, restore } = world({ restoredFrom, spent });
+    await restore();
+    expect(state.restoredFrom !== restoredFrom).toBe(spent);
+  });
 
   test("never sends the snapshot to an earlier restore's host", async () => {
     const { state, restore } = world({ hostsCome: false });
