@@ -1,6 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import type { Agent } from "node:http";
 import https from "node:https";
+import tls from "node:tls";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { SocksProxyAgent } from "socks-proxy-agent";
 import { currentEntries, parseKubeconfig } from "../kubeconfig";
@@ -35,6 +36,9 @@ export async function tryKubeconfig(text: string, proxyOverride?: string): Promi
       cert: decode(user["client-certificate-data"]),
       key: decode(user["client-key-data"]),
       servername: cluster["tls-server-name"],
+      // Through a proxy, the agent would hold an IP address's certificate against "localhost".
+      checkServerIdentity: (_: string, certificate: tls.PeerCertificate) =>
+        tls.checkServerIdentity(cluster["tls-server-name"] ?? new URL(cluster.server).hostname, certificate),
       agent: proxyUrl ? agentFor(proxyUrl, signal) : false,
       signal,
     };

@@ -73,7 +73,7 @@ describe("signing in with the exported kubeconfig", () => {
     client.pipe(upstream).pipe(client);
   };
   const httpProxy = http.createServer().on("connect", (request, client: net.Socket) => {
-    if (request.url !== "api.invalid:6443") return client.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+    if (request.url === "other.invalid:6443") return client.end("HTTP/1.1 403 Forbidden\r\n\r\n");
     client.write("HTTP/1.1 200 OK\r\n\r\n");
     relay(client);
   });
@@ -102,6 +102,12 @@ describe("signing in with the exported kubeconfig", () => {
 
   test("through its own proxy-url", async () => {
     expect((await signIn(config("api.invalid:6443", `http://127.0.0.1:${portOf(httpProxy)}`))).status).toBe(200);
+  });
+
+  test("through a proxy, the certificate is held against the server's address", async () => {
+    const proxy = `http://127.0.0.1:${portOf(httpProxy)}`;
+    expect((await signIn(config("127.0.0.1:6443", proxy))).status).toBe(200);
+    expect((await signIn(config("127.0.0.2:6443", proxy))).message).toBe("ERR_TLS_CERT_ALTNAME_INVALID");
   });
 
   test("through --proxy-url, which wins, and leaves the name to a SOCKS proxy", async () => {
