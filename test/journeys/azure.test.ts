@@ -1,10 +1,11 @@
 // The azure stack under the real engine, on the stand-in for Azure. No host runs sshd.
 import http from "node:http";
-import { labClusterSettings, labNetwork, powerOff } from "../../lab";
-import { azureResources, emptySubscription, pathWithLabAz } from "../../lab/plugins/azure-native";
-import { defaultKubernetesVersion } from "../../lab/versions";
+import { labNetwork, powerOff } from "../../lab";
+import { ensureBridge } from "../../lab/network";
+import { azureResources } from "../../lab/plugins/azure-native";
+import { azureTestCluster, disposeOnAzure } from "../support/azure-cluster";
 import { payloadsLeftOnDisk } from "../support/azure-disk";
-import { describeInLab, eventually, TestCluster } from "../support/cluster";
+import { describeInLab, eventually, type TestCluster } from "../support/cluster";
 import { pod } from "../support/workloads";
 
 const key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOxodD8bVzK4FTUP6eyjfNYuavsgbAYiCoJG97puwhH+ visitor";
@@ -29,29 +30,16 @@ describeInLab("a cluster on Azure", () => {
   const workers = () => cluster.config.azure.pools["az-worker"];
 
   beforeAll(async () => {
-    process.env.PATH = pathWithLabAz();
-    cluster = await TestCluster.create("az", []);
-    // This stack has no SSH key to make secret.
-    const setConfig = cluster.stack.setConfig.bind(cluster.stack);
-    cluster.stack.setConfig = (config) => setConfig(config);
+    await ensureBridge();
     for (const server of listeners) await new Promise<void>((resolve) => server.listen(0, labNetwork.gateway, resolve));
-    cluster.config = {
-      ...labClusterSettings(),
-      kubernetesVersion: defaultKubernetesVersion,
-      nodeSubnet: "10.213.0.192/27",
-      controlPlaneController: { secretNamespaces: ["default"] },
-      azure: {
-        location: "westeurope",
-        metadataAddresses: [blocked()],
-        pools: { "az-cp": { role: "control-plane", count: 1 }, "az-worker": { count: 1, labels: { tier: "web" } } },
-      },
-    };
+    const pools = { "az-cp": { role: "control-plane", count: 1 }, "az-worker": { count: 1, labels: { tier: "web" } } };
+    cluster = await azureTestCluster("az", { pools, metadataAddresses: [blocked()] });
+    cluster.config.controlPlaneController = { secretNamespaces: ["default"] };
   });
 
   afterAll(async () => {
     listeners.forEach((server) => server.close());
-    if (!process.env.BULKHEAD_KEEP) await emptySubscription();
-    await cluster.dispose();
+    await disposeOnAzure(cluster);
   });
 
   test("comes up under the policy pack, behind its balancer, with no key and no sshd", async () => {

@@ -2,6 +2,7 @@ import * as compute from "@pulumi/azure-native/compute";
 import * as pulumi from "@pulumi/pulumi";
 import { quote } from "shell-quote";
 import type { HostAccess, SshLogin } from "../../plan/inventory";
+import { ConfigError } from "../../plan/problems";
 import type { Host, Step } from "../host";
 import { encodePayload } from "../payload";
 import { readScript } from "../scripts";
@@ -36,9 +37,8 @@ function payloadOf(name: string, step: Step): pulumi.Output<string> {
   return pulumi.secret([step.settings, step.files] as const).apply(([settings, files]) => {
     const payload = encodePayload(settings, files);
     if (payload.length <= MAX_PAYLOAD_BYTES) return payload;
-    throw new pulumi.RunError(
-      `Step ${name} carries ${payload.length} bytes, and a Run Command takes ${MAX_PAYLOAD_BYTES}. Shorten its settings or keys.`,
-    );
+    const message = `Carries ${payload.length} bytes, and a Run Command takes ${MAX_PAYLOAD_BYTES}. Shorten its settings or keys.`;
+    throw new ConfigError([{ key: name, message }]);
   });
 }
 
@@ -66,9 +66,8 @@ export class AzureHost implements Host {
 
   run(name: string, step: Step, opts: pulumi.CustomResourceOptions = {}): pulumi.Resource {
     if (this.commands.length === MAX_STEPS) {
-      throw new pulumi.RunError(
-        `Step ${name} does not fit: a VM takes ${MAX_STEPS}. Manage fewer accounts in authorizedKeys.`,
-      );
+      const message = `A VM takes ${MAX_STEPS} steps, and ${name} is one too many. Manage fewer accounts.`;
+      throw new ConfigError([{ key: "authorizedKeys", message }]);
     }
     const { vm, resourceGroupName, location } = this.args;
     const frozen = ["resourceGroupName", "location", "vmName", "source", "protectedParameters", "timeoutInSeconds"];

@@ -19,7 +19,7 @@ export async function put(kind: Kind, id: string, inputs: Properties): Promise<E
   referencesIn(inputs).forEach((reference) => get(reference));
   const old = find(id);
   const outputs = { ...old?.outputs, provisioningState: "Succeeded" };
-  const entry = { id, kind, inputs, outputs, hidden: { ...old?.hidden } } as Entry;
+  const entry: Entry = { id, kind, inputs: inputs as never, outputs, hidden: { ...old?.hidden } };
   // With nothing to wait for, no other request may come between the checks and the saving.
   const work = behaviour.put?.(entry, old);
   if (work) await work;
