@@ -69,3 +69,6 @@ export const url = (protocol: RegExp): z.ZodType<string, string> =>
     .transform((value) => value.replace(/\/+$/, ""));
 
 export const multiline = z.string().transform((value) => `${value.replace(/\r\n?/g, "\n").trim()}\n`);
+
+/** Go's PEM reader, which the providers and Kubernetes use, trips over indentation. */
+export const pem = multiline.transform((value) => value.replace(/^[^\S\n]+|[^\S\n]+$/gm, "").replace(/\n+/g, "\n"));

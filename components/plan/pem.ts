@@ -1,15 +1,14 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { z } from "zod";
-import { multiline } from "./fields";
+import { pem } from "./fields";
 
 /** Rewrites the user's PEM, because the tls provider misses a change to one with CRLF or stray text. */
 export const authoritySchema = z
-  .strictObject({ certPem: multiline, keyPem: multiline })
+  .strictObject({ certPem: pem, keyPem: pem })
   .transform(({ certPem, keyPem }, context) => {
-    const unindented = (pem: string): string => pem.replace(/^\s+|[ \t]+$/gm, "");
     try {
-      const cert = new X509Certificate(unindented(certPem));
-      const key = createPrivateKey(unindented(keyPem));
+      const cert = new X509Certificate(certPem);
+      const key = createPrivateKey(keyPem);
       if (!cert.ca) context.addIssue("certPem is not a CA's certificate. Give the CA's own.");
       if (!cert.checkPrivateKey(key)) context.addIssue("keyPem is not certPem's key. Give the pair.");
       if (!["rsa", "ec"].includes(key.asymmetricKeyType ?? "")) context.addIssue("kubeadm needs an RSA or ECDSA key.");

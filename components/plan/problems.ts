@@ -46,6 +46,16 @@ function problemsOf(error: z.ZodError, prefix: PropertyKey[]): Problem[] {
   });
 }
 
+const missing = "Missing. Set it.";
+const yamlWords: Record<string, string> = { string: "text", array: "a list", object: "a map", record: "a map" };
+
+function wrongType(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== "invalid_type") return undefined;
+  if (issue.input === undefined) return missing;
+  if (issue.input === null) return "Empty. Give a value, or remove the key.";
+  return `Give ${yamlWords[issue.expected] ?? issue.expected} here. Check the colons and indentation.`;
+}
+
 export interface Parsed<T> {
   value: Partial<T>;
   problems: Problem[];
@@ -64,9 +74,9 @@ export function parseEach<S extends z.ZodObject>(
     .filter((key) => !known.includes(key))
     .map((key) => unknownKey([...prefix, key], known));
   for (const key of known) {
-    const result = z.safeParse(schema.shape[key], given[key] ?? undefined);
+    const result = z.safeParse(schema.shape[key], given[key] ?? undefined, { error: wrongType });
     if (result.success) value[key] = result.data;
-    else if (given[key] == null) problems.push({ key: keyOf([...prefix, key]), message: "Missing. Set it." });
+    else if (given[key] == null) problems.push({ key: keyOf([...prefix, key]), message: missing });
     else problems.push(...problemsOf(result.error, [...prefix, key]));
   }
   return { value: value as Partial<z.output<S>>, problems };

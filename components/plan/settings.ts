@@ -3,7 +3,7 @@ import semver from "semver";
 import { z } from "zod";
 import { authorizedKeysSchema } from "./authorized-keys";
 import { controllerSettingsSchema } from "./controller-rbac";
-import { cidr, dnsName, dnsNamePattern, endpoint, flag, integer, multiline, oneOf, text, url } from "./fields";
+import { cidr, dnsName, dnsNamePattern, endpoint, flag, integer, multiline, oneOf, pem, text, url } from "./fields";
 
 const webUrl = url(/^https?$/);
 
@@ -219,7 +219,7 @@ export const clusterSettingsSchema = z.strictObject({
         .pipe(z.url({ protocol: /^https$/, error: "Give an https URL." }))
         .describe("As in tokens' `iss`."),
       clientId: text.pipe(z.string().min(1)).describe("The audience of tokens."),
-      caCertPem: multiline.optional().describe("The issuer's CA, if it is private."),
+      caCertPem: pem.optional().describe("The issuer's CA, if it is private."),
       usernameClaim: text.default("sub").describe("The claim that names the user."),
       groupsClaim: text.default("groups").describe("The claim that lists groups."),
       prefix: oidcPrefix.describe("Put before every user and group name."),

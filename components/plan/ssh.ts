@@ -1,6 +1,6 @@
 import sshpk from "sshpk";
 import { z } from "zod";
-import { hostName, integer, multiline, text } from "./fields";
+import { hostName, integer, pem, text } from "./fields";
 import type { SshAccess, SshEndpoint, SshLogin } from "./inventory";
 
 function attempt<T>(parse: () => T): T | Error {
@@ -23,10 +23,10 @@ export const hostKey = z.string().transform((given, context) => {
   return z.NEVER;
 });
 
-export const privateKey = multiline.superRefine((given, context) => {
+export const privateKey = pem.superRefine((given, context) => {
   const key = attempt(() => sshpk.parsePrivateKey(given, "pem"));
   if (!(key instanceof Error)) return;
-  if (key instanceof sshpk.KeyEncryptedError) {
+  if (key instanceof sshpk.KeyEncryptedError || given.includes("ENCRYPTED")) {
     context.addIssue("This key has a passphrase. Load it into an SSH agent and leave privateKey out.");
   } else if (given.startsWith("PuTTY")) {
     context.addIssue("This is a PuTTY key. Export it in OpenSSH format.");

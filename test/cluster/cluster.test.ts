@@ -1,4 +1,5 @@
 import { createPublicKey } from "node:crypto";
+import { gunzipSync } from "node:zlib";
 import { describeInLab, eventually, TestCluster } from "../support/cluster";
 import { expectHardened } from "../support/hardening";
 import { callApi, kubeletClient, privateKeys, requestCertificate, spellingsOf, stateOf } from "../support/inspect";
@@ -30,6 +31,18 @@ describeInLab("a cluster of three nodes", () => {
     const own = await Promise.all(nodes.map((node) => cluster.on(node, `openssl pkey -in ${kubeletClient}`)));
     const publicKeys = [...known, ...own].map((pem) => createPublicKey(pem).export({ type: "spki", format: "pem" }));
     expect(new Set(publicKeys).size).toBe(known.length + nodes.length);
+  });
+
+  test("a worker is sent its own two keys and no other", async () => {
+    const steps = (await stateOf(cluster, "--show-secrets")).filter(
+      ({ urn, inputs }) => urn.includes("worker1") && inputs?.stdin,
+    );
+    const sent = steps
+      .map(({ inputs }) => gunzipSync(Buffer.from(JSON.parse(inputs.stdin.plaintext), "base64")))
+      .join();
+    const keys = Object.entries(await privateKeys(cluster));
+    const found = keys.filter(([, pem]) => spellingsOf(pem).some((text) => sent.includes(text))).map(([name]) => name);
+    expect(found.sort()).toEqual(["cluster-test-worker1-enrolment", "cluster-test-worker1-serving"]);
   });
 
   test("a worker reads its own pod's Secret and not another's", async () => {

@@ -25,6 +25,8 @@ install_os_packages() {
   ((${#missing[@]})) || return 0
   apt_get update
   apt_get install "${missing[@]}"
+  # Bulkhead runs haproxy from a unit of its own.
+  [[ " ${missing[*]} " != *" haproxy "* ]] || systemctl -q disable --now haproxy
 }
 
 # The key is fetched each time because its expiry date moves; the fingerprint does not.

@@ -57,6 +57,8 @@ test.each([
   [{ podSubnet: "10.244.0.0/20" }, "Use a /16 or larger"],
   [{ serviceSubnet: "10.96.0.0/30" }, "serviceSubnet: Too small"],
   [{ nodes: undefined }, "Set either"],
+  [{ ssh: "user deploy" }, "ssh: Give a map here"],
+  [{ ssh: { user: null } }, "ssh.user: Empty"],
   [{ nodes: [] }, "No control plane"],
   [withNode({ address: "10.0.1.5" }), "not a host address in nodeSubnet"],
   [withNode({ address: "10.0.0.1" }), "nodes[0] is 10.0.0.1 too"],
@@ -93,7 +95,7 @@ test("input as people type it gives the same as clean input", () => {
     nodeSubnet: "10.0.0.0/24 ",
     maxUnavailable: "1",
     allowSshLockout: "False",
-    ssh: { privateKey: `\r\n${privateKey.replaceAll("\n", "\r\n")}\r\n` },
+    ssh: { privateKey: `\r\n${privateKey.replaceAll("\n", " \r\n  ")}\r\n` },
     nodes: [
       {
         name: " CP1 ",
