@@ -14,6 +14,18 @@ export const balancerAddress = (nodeSubnet: string): string => toAddress(startOf
 export const machineAddress = (nodeSubnet: string, { slot }: Machine): string =>
   toAddress(startOf(nodeSubnet) + FIRST_MACHINE_PLACE + slot);
 
+/** The cluster's settings with what Azure calls for. */
+export function settingsOnAzure(settings: SubnetSettings, azure: AzureSettings): SubnetSettings {
+  const { podNetwork, authorizedKeys } = settings;
+  const blockedAddresses = [...azure.metadataAddresses, ...podNetwork.blockedAddresses];
+  return {
+    ...settings,
+    podNetwork: { ...podNetwork, hostRoutes: false, blockedAddresses },
+    // Azure's tools put keys on these two accounts. As managed lists they are emptied, and `verify` watches them.
+    authorizedKeys: { root: [], [azure.adminUsername]: [], ...authorizedKeys },
+  };
+}
+
 export function fleetRequest(azure: AzureSettings, cluster: SubnetSettings): FleetRequest {
   return {
     fixed: {
@@ -37,6 +49,9 @@ export function fleetRequest(azure: AzureSettings, cluster: SubnetSettings): Fle
     lost: azure.lost,
     slots: sizeOf(cluster.nodeSubnet) - FIRST_MACHINE_PLACE - 1,
     restoredFrom: cluster.restoredFrom ?? "",
+    keyCounts: Object.fromEntries(
+      Object.entries(cluster.authorizedKeys).map(([account, keys]) => [account, keys.length]),
+    ),
   };
 }
 

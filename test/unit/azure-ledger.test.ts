@@ -22,6 +22,7 @@ const request = (pools: PoolRequest[], more: Partial<FleetRequest> = {}): FleetR
   lost: [],
   slots: 26,
   restoredFrom: "",
+  keyCounts: { root: 0, visitor: 1 },
   ...more,
 });
 
@@ -77,6 +78,7 @@ describe("the fleet", () => {
     ["a renamed control-plane pool", request([{ ...control, name: "other" }]), /replace every control plane/],
     ["replacing every control plane", { ...base, replace: ["control-1", "control-2", "control-3"] }, /replace every/],
     ["a mistyped machine", { ...base, lost: ["wrok-1"] }, /^azure.lost: .*never had a machine wrok-1/],
+    ["dropping an account that has keys", { ...base, keyCounts: {} }, /^authorizedKeys.visitor: Its keys would stay/],
     ["a machine yet to come", { ...base, replace: ["work-4"] }, /never had a machine work-4/],
     ["more machines than addresses", request([control, workers(24)]), /^azure.pools.work.count: nodeSubnet has 26/],
   ])("refuses %s", (_, next, message) => {

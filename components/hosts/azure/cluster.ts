@@ -3,10 +3,10 @@ import * as pulumi from "@pulumi/pulumi";
 import { Cluster } from "../../cluster";
 import type { ClusterArgs } from "../../cluster/args";
 import { remember } from "../../cluster/ledger";
-import { fleetRequest, type SubnetSettings } from "../../plan/azure-fleet";
+import { fleetRequest, settingsOnAzure, type SubnetSettings } from "../../plan/azure-fleet";
 import { type Fleet, type FleetRequest, type Machine, reviewFleet } from "../../plan/azure-ledger";
 import { azureProblems } from "../../plan/azure-problems";
-import { type AzureSettings, type AzureSettingsInput, azureSettingsSchema } from "../../plan/azure-settings";
+import { type AzureSettingsInput, azureSettingsSchema } from "../../plan/azure-settings";
 import { parseOrRefuse, refuse } from "../../plan/problems";
 import { clusterSettingsSchema } from "../../plan/settings";
 import { createBalancer } from "./balancer";
@@ -39,7 +39,7 @@ export class AzureCluster extends pulumi.ComponentResource {
   ): Promise<AzureCluster> {
     const { azure, ...settings } = parseOrRefuse(argsSchema, args);
     refuse(azureProblems(azure, settings));
-    const cluster = settings as SubnetSettings;
+    const cluster = settingsOnAzure(settings as SubnetSettings, azure);
 
     const parent = new AzureCluster("bulkhead:azure:AzureCluster", name, {}, opts);
     const ledger = remember<FleetRequest, Fleet>(
@@ -71,10 +71,9 @@ export class AzureCluster extends pulumi.ComponentResource {
     const network = createNetwork(scope);
     const balancer = createBalancer(scope, network);
     const nodes = createFleet(scope, machines, { network, balancer, transferAccountId: createTransferAccount(scope) });
-    const settings = onAzure(scope.cluster, scope.azure);
     this.cluster = new Cluster(
       scope.name,
-      { ...settings, ca, nodes, externalAddress: balancer.address },
+      { ...scope.cluster, ca, nodes, externalAddress: balancer.address },
       { parent: this },
     );
     this.resourceGroupName = scope.place.resourceGroupName;
@@ -83,15 +82,4 @@ export class AzureCluster extends pulumi.ComponentResource {
     this.egressAddress = network.egressAddress;
     this.registerOutputs({});
   }
-}
-
-function onAzure(settings: SubnetSettings, azure: AzureSettings): SubnetSettings {
-  const { podNetwork, authorizedKeys } = settings;
-  const blockedAddresses = [...azure.metadataAddresses, ...podNetwork.blockedAddresses];
-  return {
-    ...settings,
-    podNetwork: { ...podNetwork, hostRoutes: false, blockedAddresses },
-    // Azure's tools put keys on these two accounts. As managed lists they are emptied, and `verify` watches them.
-    authorizedKeys: { root: [], [azure.adminUsername]: [], ...authorizedKeys },
-  };
 }
