@@ -24,7 +24,7 @@ function preview(parts: string[], config?: string | object, pack?: string) {
   const file =
     typeof config === "string" ? path.join(root, "policy/presets", config) : path.join(scratch, "config.json");
   if (typeof config === "object") fs.writeFileSync(file, JSON.stringify(config));
-  return underPack(stack, ["preview", ...(config ? ["--policy-pack-config", file] : [])], pack);
+  return underPack(stack, ["preview", ...(config ? ["--policy-pack-config", file] : [])], { pack });
 }
 
 const BROKEN = [

@@ -42,6 +42,10 @@ describeRule("input-within-limits", {
       configMap(`${KIND}a0: &a0 [x]\n${times(30, (n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]`)}`),
       "1,000 YAML aliases",
     ],
+    "many MIME parts": [
+      instance(`Content-Type: multipart/mixed; boundary=a\n\n${"--a\n\nx\n".repeat(30_000)}`),
+      "500 MIME parts",
+    ],
     "a gzip bomb": [instance(base64(gzipSync(Buffer.alloc(20 << 20, "#")))), "16,777,216 bytes"],
     "many layers of base64": [instance(wrapped(`#!/bin/sh\n${JOIN}`, 12)), "8 layers"],
     "deep substitutions": [remote(`${"$(".repeat(20_000)}${")".repeat(20_000)}`), "100 levels"],

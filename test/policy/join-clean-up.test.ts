@@ -59,6 +59,22 @@ describeRule("join-credentials-removed", {
         ],
       }),
     ),
+    "a trap that guards against running twice": script(
+      "done=0",
+      `end() { [ $done = 1 ] && return; done=1; ${RM}; }`,
+      "trap end EXIT TERM",
+      JOIN,
+    ),
+    "a trap with a switch that is off": script(
+      `trap '[[ \${KEEP:-no} != yes && -n ${BOOTSTRAP} ]] && ${RM}' EXIT`,
+      JOIN,
+    ),
+    "a directory found with dirname": script(
+      "c=$(mktemp -d)/c",
+      `trap '${RM}; dirname $c | xargs rm -r' EXIT`,
+      "kubeadm join --config ${c%.bak}",
+    ),
+    "a join command that is only saved": script(`echo '${JOIN}' >/vagrant/join.sh`),
     "a comment": script(`# ${JOIN}`, "true"),
     "echo and logger text": script(`echo "Now run: ${JOIN}"`, `logger ${JOIN}`, `printf '%s\\n' '${JOIN}' >/etc/motd`),
     "a here-document that is only shown": script("cat <<EOF", JOIN, "EOF"),
@@ -92,6 +108,12 @@ describeRule("join-credentials-removed", {
       script(`main() { local f=${BOOTSTRAP}; trap 'rm $f' EXIT; ${JOIN}; }`, "main"),
       NEVER,
     ],
+    "removal of a link alone": [script(`ln -s /root/b ${BOOTSTRAP}`, TRAP, JOIN), `${NEVER} "/root/b"`],
+    "a trap that tests a flag of success": [
+      script("set -e; ok=0", `trap 'if [ $ok -eq 1 ]; then ${RM}; fi' EXIT`, JOIN, "ok=1"),
+      "only under a condition",
+    ],
+    "a join inside a test": [script(`if [[ -z $(${JOIN}) ]]; then :; fi`), NEVER],
     "removal before the join": [script(RM, JOIN), NEVER],
     "removal in a comment": [script(JOIN, `# ${RM}`), NEVER],
     "a config that stays": [script(TRAP, CONFIG, "kubeadm join --config /tmp/join.yaml"), `${NEVER} "/tmp/join.yaml"`],
@@ -119,6 +141,7 @@ describeRule("join-credentials-removed", {
   warns: {
     "removal that only a signal skips": [script(JOIN, RM), "signal"],
     "a saved status under set -e": [script("set -e", "rc=0", `${JOIN} || rc=$?`, RM, "exit $rc"), "signal"],
+    "a trap on RETURN": [script(`join() { trap '${RM}' RETURN; ${JOIN}; }; join`), "signal"],
     "a retry loop": [script("set -e", `until ${JOIN}; do sleep 5; done`, RM), "signal"],
   },
 });

@@ -20,6 +20,7 @@ describeRule("no-anonymous-access", {
     "a config that leaves it out": kubelet({}),
     "a kubelet with a config file": remote("kubelet --kubeconfig /k --config /c"),
     "a kubelet whose other flags are elsewhere": remote("kubelet --kubeconfig /k $KUBELET_ARGS"),
+    "another program's config": configMap("authentication: { anonymous: { enabled: true } }"),
     "kubelet --version": remote("kubelet --version"),
     "another program's flag": remote("grafana --anonymous-auth=true"),
     "health paths only": configMap(
@@ -38,6 +39,11 @@ describeRule("no-anonymous-access", {
       ),
       "kubelet accepts",
     ],
+    "one that is indented as a whole": [
+      configMap("\n    kind: KubeletConfiguration\n    authentication:\n      anonymous: { enabled: true }\n  "),
+      "kubelet accepts",
+    ],
+    "an exported variable": [remote("export KUBELET_EXTRA_ARGS=--anonymous-auth=true; start"), "kubelet accepts"],
     "a bare flag": [remote("kubelet --config /c --anonymous-auth"), "kubelet accepts"],
     "the default of a kubelet without config": [bareKubelet, "by default"],
     "/etc/default/kubelet": [

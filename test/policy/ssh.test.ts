@@ -134,6 +134,7 @@ describeRule("ssh-host-key-pinned", {
     "a copy": [resource("command:remote:CopyToRemote", { connection: { hostKey: " " } }), "no hostKey"],
     scp: [remote("scp -oStrictHostKeyChecking=no a b:"), "scp runs"],
   },
+  warns: { "a scanned key": [remote("ssh-keyscan a >>~/.ssh/known_hosts"), "takes any key"] },
 });
 
 const key = identity("CN=a").then((made) => made.key);

@@ -7,6 +7,7 @@ export const limits = {
   script: { value: 256 * KiB, unit: "characters in one script" },
   document: { value: 1024 * KiB, unit: "characters in one document" },
   decoded: { value: 16 * KiB * KiB, unit: "bytes after decoding" },
+  parts: { value: 500, unit: "MIME parts" },
   aliases: { value: 1000, unit: "YAML aliases" },
   steps: { value: 50_000, unit: "shell commands, with functions and loops unrolled" },
   branches: { value: 64, unit: "different states after a join" },

@@ -69,11 +69,12 @@ export function toPolicies(rules: readonly Rule[]): Policies {
       options: (options ??= parseOptions(rule, args.getConfig())),
       remembered: <T>(create: () => T) => (memory.get(create) ?? memory.set(create, create()).get(create)) as T,
     });
-    // A rule with both checks may come to the same conclusion twice.
+    // A rule's stack check may come to the same conclusion as its resource check.
     const report = (to: ReportViolation, resource: Resource, finding: Finding, { options }: Context<Options>): void => {
       const causes = reported.get(resource.urn) ?? new Set();
-      if (causes.has(finding.cause)) return;
-      reported.set(resource.urn, causes.add(finding.cause));
+      const key = `${finding.at} ${finding.cause}`;
+      if (causes.has("resource" in finding ? finding.cause : key)) return;
+      reported.set(resource.urn, causes.add(key).add(finding.cause));
       (to as unknown as ReportFinding)(violationOf(rule, resource, finding, options));
     };
 

@@ -14,7 +14,9 @@ export interface Stack {
 export async function readStack(raw: PolicyResource[], inputs: ReadonlyMap<string, Resource>): Promise<Stack> {
   const resources = new Map<string, Resource>();
   for (const resource of raw) resources.set(resource.urn, inputs.get(resource.urn) ?? (await readResource(resource)));
-  const dependencies = new Map(raw.map((resource) => [resource.urn, new Map(Object.entries(resource.propertyDependencies))]));
+  const dependencies = new Map(
+    raw.map((resource) => [resource.urn, new Map(Object.entries(resource.propertyDependencies))]),
+  );
   return {
     resources: [...resources.values()],
     sourcesOf: ({ urn }, property) =>

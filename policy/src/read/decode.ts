@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { unescape } from "node:querystring";
 import { gunzipSync } from "node:zlib";
 import { type LetterparserNode, parse } from "letterparser";
-import { LimitExceeded, limits } from "../core/limits";
+import { LimitExceeded, enforce, limits } from "../core/limits";
 
 function gunzip(bytes: Buffer): Buffer | undefined {
   try {
@@ -36,6 +36,9 @@ export function decodeLayer(text: string): string | undefined {
 /** The parts of a MIME message, or nothing if the text is not one. */
 export function mimeParts(text: string): { type: string; text: string }[] | undefined {
   if (!/^(content-type|mime-version|from|merge-type)\b/i.test(text) || !/^content-type:/im.test(text)) return undefined;
+  // The parser's time grows with the square of the number of parts.
+  enforce("document", text.length);
+  enforce("parts", text.match(/^--/gm)?.length ?? 0);
   const partsOf = ({ body, contentType }: LetterparserNode): { type: string; text: string }[] => {
     if (typeof body === "string") return [{ type: contentType.type, text: body }];
     if (body instanceof Uint8Array) return [{ type: contentType.type, text: textIn(Buffer.from(body)) ?? "" }];

@@ -12,7 +12,7 @@ function parseJson(text: string): unknown[] | undefined {
 /** The documents in YAML or JSON text. Templates are seldom valid, so an error costs only the part that has it. */
 export function* parseDocuments(text: string): Iterable<unknown> {
   enforce("document", text.length);
-  const json = /^[{[]/.test(text) && parseJson(text);
+  const json = /^\s*[{[]/.test(text) && parseJson(text);
   if (json) return yield* json;
   // The parser searches the document again for each alias.
   enforce("aliases", text.match(/[:,[-] *\*[\w-]+(?=[\s,\]}]|$)/g)?.length ?? 0);

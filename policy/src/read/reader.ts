@@ -122,7 +122,8 @@ export class Reader {
   /** @param job Given when the text is meant to be run. */
   private readText(raw: string, position: Position, path?: string, job?: Omit<Job, "scripts">): void {
     if (position.embedded) enforce("decoded", (this.embeddedBytes += raw.length));
-    const text = raw.replaceAll("\r\n", "\n").trim();
+    const unix = raw.replaceAll("\r\n", "\n");
+    const text = unix.trim();
     this.contents.texts.push({ ...position, text, path });
     if (!job && (text.length < 8 || !this.isNew(text, position))) return;
     const inner = { ...position, embedded: true, layers: position.layers + 1 };
@@ -140,7 +141,8 @@ export class Reader {
 
     if (job && text.startsWith("#include")) this.readScriptInput({ at: position.at, script: undefined, urls: [text] });
     else if (job ? !position.commandLine && DOCUMENT.test(text) : !text.startsWith("#!") && WORTH_PARSING.test(text))
-      this.readDocuments(text, inner);
+      // Trimming would put the first line out of step with an indented document.
+      this.readDocuments(unix, inner);
     else if (job || (text.startsWith("#!") && !position.derived && /kube/.test(text)))
       this.run({ ...job, scripts: [text] }, position);
 

@@ -1,5 +1,5 @@
 import { operands } from "./arguments";
-import { testPath } from "./files";
+import { test } from "./conditions";
 import { failureOptions, runText } from "./processes";
 import { type Program, type Shell, mayFail, print, readFile, resolvePath, setVariable } from "./shell";
 import { unescape } from "./words";
@@ -11,7 +11,7 @@ const trap: Program = (args, { machine }) => {
   const resets = signals.length === 0 || action === "-";
   const traps = (signals.length === 0 ? [action] : signals)
     .map((signal) => SIGNAL_NUMBERS[signal] ?? signal.toUpperCase().replace(/^SIG/, ""))
-    .filter((signal) => ["EXIT", "TERM", "ERR"].includes(signal))
+    .filter((signal) => ["EXIT", "TERM", "ERR", "RETURN"].includes(signal))
     .map((signal) => [signal, resets ? undefined : action]);
   machine.flow.configure((process) => ({ traps: { ...process.traps, ...Object.fromEntries(traps) } }));
 };
@@ -54,13 +54,6 @@ const read: Program = (args, shell) => {
 
 const source: Program = ([path = ""], shell) =>
   shell.machine.flow.resuming("return", () => runText(readFile(shell, path), shell));
-
-const test: Program = (args, shell) => {
-  const negated = args[0] === "!";
-  const [operator = "", operand, ...more] = args.slice(negated ? 1 : 0).filter((arg) => arg !== "]");
-  if (/^-[efdLrsn]$/.test(operator) && operand && more.length === 0) testPath(operand, shell, negated);
-  else mayFail(shell);
-};
 
 export const builtins: Record<string, Program> = {
   ":": () => {},

@@ -5,7 +5,7 @@ import { filePrograms } from "./files";
 import { runStatement } from "./interpreter";
 import { kubeadm } from "./kubeadm";
 import { hasHole, isHole } from "./machine";
-import { runExecutable, runScript } from "./processes";
+import { runExecutable, runScript, runTrap } from "./processes";
 import { type Program, type Shell, mayFail, print, resolvePath } from "./shell";
 import type { Stmt } from "./syntax";
 import { systemdRun } from "./systemd";
@@ -13,7 +13,7 @@ import { wrappers } from "./wrappers";
 
 /** Programs whose arguments are text, whatever they say. */
 const HANDLES_TEXT =
-  /^(log\w*|info|warn\w*|error|die|fail|fatal|debug|say|wall|[ef]?grep|rg|sed|g?awk|jq|yq|git|gh|man|p(grep|kill)|apt.*|yum|dnf)$/;
+  /^(log\w*|info|warn\w*|error|die|fail|fatal|debug|say|wall|notify.*|mailx?|[ef]?grep|rg|sed|g?awk|jq|yq|git|gh|man|p(grep|kill)|apt.*|yum|dnf)$/;
 const BINARIES = /^(kube(ctl|let|-apiserver)|crictl|helm|ctr|containerd|runc|etcdctl|cilium|calicoctl|k3s)$/;
 
 export function looksLikeJoin(text: string): boolean {
@@ -34,6 +34,7 @@ function callFunction(body: Stmt, args: string[], shell: Shell): void {
   const shadowed = new Map<string, string[] | undefined>();
   const inner = { ...shell, args, shadowed, calls: [...shell.calls, body] };
   shell.machine.nested(() => shell.machine.flow.resuming("return", () => runStatement(body, inner)));
+  runTrap("RETURN", inner);
   for (const [name, value] of shadowed) shell.scope.variables[name] = value;
 }
 
@@ -42,7 +43,8 @@ function executeUnknown([name = "", ...args]: string[], shell: Shell): void {
   const { machine, scope } = shell;
   const origin = machine.originOf(name);
   const isVariable = isHole(name) && !name.startsWith("${_");
-  if (isVariable && args.length > 0 && /kubeadm/i.test(name)) return execute(["kubeadm", ...args], shell);
+  const joins = args[0] === "join" && args.some((arg) => /^--(discovery-|tls-bootstrap-token)/.test(arg));
+  if (joins || (isVariable && args.length > 0 && /kubeadm/i.test(name))) return execute(["kubeadm", ...args], shell);
   if (isVariable && args.length > 0 && /sudo/i.test(name)) return execute(args, shell);
   machine.trace.unseen.push(origin);
 

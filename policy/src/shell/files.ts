@@ -20,16 +20,6 @@ function globCovers(pattern: string, path: string, recursive: boolean): boolean 
   return wanted.every((segment, index) => matchesPattern(segment, actual[index]!));
 }
 
-/** A test for a credential that the join left is true. Nothing else about the host is known. */
-export function testPath(path: string, shell: Shell, negated: boolean): void {
-  const { flow } = shell.machine;
-  const tested = resolvePath(shell, path);
-  const certain = flow.take(({ credentials }) => credentials.some((credential) => isWithin(tested, credential)));
-  flow.setStatus(true);
-  mayFail(shell);
-  flow.add(certain.map((branch) => ({ ...branch, ok: !negated })));
-}
-
 const remove: Program = (args, shell) => {
   const recursive = args.some((arg) => /^(-[a-zA-Z]*[rR]|--recursive$)/.test(arg));
   const patterns = operands(args)
@@ -116,6 +106,7 @@ export const filePrograms: Record<string, Program> = {
   cat,
   cp: copy,
   curl: download("-[a-zA-Z]*o", "--output"),
+  dirname: (args, shell) => print(shell, posix.dirname(args.at(-1) ?? ".")),
   // Decoding base64 has already undone any gzip inside it.
   gunzip: cat,
   gzip: cat,

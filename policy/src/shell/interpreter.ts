@@ -1,8 +1,8 @@
 import { execute } from "./execute";
-import { testPath } from "./files";
+import { runTest } from "./conditions";
 import { capture, inProcess, runTrap } from "./processes";
-import { type Shell, fork, mayFail, readFile, resolvePath, setVariable } from "./shell";
-import { type Assign, type Command, type IfClause, Op, type Stmt, type TestExpr } from "./syntax";
+import { type Shell, fork, mayFail, readFile, resolvePath, setEnvironment, setVariable } from "./shell";
+import { type Assign, type Command, type IfClause, Op, type Stmt } from "./syntax";
 import { expandHereDocument, expandText, expandWord } from "./words";
 
 type Node<Type> = Command & { type: Type };
@@ -18,7 +18,7 @@ function assign({ Name, Value, Array: array, Append, Naked }: Assign, shell: She
 }
 
 function runCall({ Assigns, Args }: Node<"CallExpr">, shell: Shell): void {
-  // A bare `exit` or `return` passes on the status before it.
+  // An assignment has the status of its command substitution, if it has one.
   if (Args.length === 0) shell.machine.flow.setStatus(true);
   const argv = Args.flatMap((word) => expandWord(word, shell));
   const target = argv.length > 0 && Assigns.length > 0 && argv[0] !== "read" ? fork(shell) : shell;
@@ -32,6 +32,7 @@ function runDeclaration({ Variant, Args }: Node<"DeclClause">, shell: Shell): vo
     if (name && Variant.Value === "local" && !shell.shadowed?.has(name))
       shell.shadowed?.set(name, shell.scope.variables[name]);
     assign(assignment, shell);
+    if (!name) setEnvironment(shell, expandWord(assignment.Value, shell));
   }
   shell.machine.flow.setStatus(true);
 }
@@ -91,20 +92,13 @@ function runFor({ Loop, Do }: Node<"ForClause">, shell: Shell): void {
   }
 }
 
-function runCase({ Items }: Node<"CaseClause">, shell: Shell): void {
+function runCase({ Word, Items }: Node<"CaseClause">, shell: Shell): void {
   const { flow } = shell.machine;
+  expandText(Word, shell);
   const exhaustive = Items.some(({ Patterns }) => Patterns.some((pattern) => expandText(pattern, shell) === "*"));
   const arms = [...Items.map(({ Stmts }) => Stmts), ...(exhaustive ? [] : [[]])];
   flow.setStatus(true);
   flow.either(arms.map((arm) => () => runStatements(arm, { ...shell, conditional: true })));
-}
-
-function runTest(test: TestExpr, shell: Shell, negated = false): void {
-  if (test.type === "UnaryTest" && test.Op === Op.not) return runTest(test.X, shell, !negated);
-  if (test.type === "UnaryTest" && test.X.type === "Word" && Op.exists.includes(test.Op))
-    return testPath(expandText(test.X, shell), shell, negated);
-  shell.machine.flow.setStatus(true);
-  mayFail(shell);
 }
 
 function exitOnFailure(shell: Shell): void {

@@ -20,16 +20,16 @@ function credentialsOf(args: string[], config: { path: string; text?: string } |
 }
 
 function join(args: string[], shell: Shell): void {
-  const { flow, trace, locations } = shell.machine;
+  const { flow, trace } = shell.machine;
   const path = flagValue(args, "--config");
   const text = path === undefined ? "" : readFile(shell, path);
   const config = path === undefined ? undefined : { path, text: isHole(text) || !text.trim() ? undefined : text };
   trace.joins.push({ controlPlane: hasSwitch(args, "--control-plane"), config });
   shell.machine.feed(text);
 
-  const paths = credentialsOf(args, config, shell);
-  for (const credential of paths) locations.set(credential, shell.machine.locate(credential));
-  shell.machine.spend(locations.size);
+  const paths = credentialsOf(args, config, shell).map((credential) => shell.machine.locate(credential));
+  for (const credential of paths) shell.machine.credentials.add(credential);
+  shell.machine.spend(shell.machine.credentials.size);
   const end = (outcome: Outcome) => (): void => {
     flow.update(({ credentials }) => ({
       outcome,

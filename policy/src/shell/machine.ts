@@ -47,8 +47,8 @@ export class Machine {
   /** The file from which each value was read, so that a token can be traced to it. */
   readonly sources = new Map<string, string>();
   readonly scriptsRun = new Set<string>();
-  /** Where each credential really is, after symbolic links. */
-  readonly locations = new Map<string, string>();
+  /** Where the credentials of every join so far really are, after symbolic links. */
+  readonly credentials = new Set<string>();
   readonly trace: Trace = {
     commands: [],
     written: [],
@@ -133,8 +133,8 @@ export class Machine {
 
   /** Takes the credentials at these locations off every live branch. */
   remove(covers: (location: string) => boolean): void {
-    this.spend(this.locations.size >> 2);
-    const gone = [...this.locations].flatMap(([path, location]) => (covers(location) ? [path] : []));
+    this.spend(this.credentials.size >> 2);
+    const gone = [...this.credentials].filter(covers);
     if (gone.length === 0) return;
     gone.forEach((path) => this.trace.removed.add(path));
     this.flow.update(({ credentials }) => ({ credentials: credentials.filter((path) => !gone.includes(path)) }));

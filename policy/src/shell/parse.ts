@@ -3,6 +3,9 @@ import { LimitExceeded } from "../core/limits";
 import type { Fields } from "../core/values";
 import type { Stmt } from "./syntax";
 
+// Loading the parser lifts this limit, which makes every later Error slow to create.
+Error.stackTraceLimit = 10;
+
 /** The parser is Go, compiled to JavaScript. Its values are read directly: its own accessors are 20 times slower. */
 interface GoValue extends Fields {
   $array?: unknown[];

@@ -31,7 +31,7 @@ export function runTrap(signal: string, shell: Shell): void {
       ({ process }) => process.traps?.[signal] === action,
       () => {
         flow.configure(({ traps }) => ({ traps: { ...traps, [signal]: undefined } }));
-        runText(action, { ...shell, tested: false });
+        runText(action, { ...shell, tested: false, inTrap: true });
       },
     );
   }
@@ -52,7 +52,8 @@ export function inProcess(
   const shell = fork(parent);
   const end = (signals: string[]): void => {
     flow.update(({ ok, process }) => ({ process: { ...process, ok } }));
-    for (const signal of signals) flow.resuming("exit", () => runTrap(signal, shell));
+    const ending = fork(shell);
+    for (const signal of signals) flow.resuming("exit", () => runTrap(signal, ending));
     afterwards?.();
     flow.update(({ process }) => ({ ok: process.ok ?? true, process: process.parent ?? {} }));
   };

@@ -16,6 +16,7 @@ export interface Shell {
   stdout: { text: string };
   /** In a condition, where any command may fail and `set -e` is off. */
   tested?: boolean;
+  inTrap?: boolean;
   /** In code that may not run. */
   conditional?: boolean;
   /** In a function that a command of unknown name may have meant. */
@@ -50,6 +51,10 @@ export function setVariable(shell: Shell, name: string, values: string[]): void 
   const keepsFlags = shell.conditional && values.length === 1 && earlier.startsWith("--") && !value.includes(earlier);
   shell.scope.variables[name] = keepsFlags ? [shell.machine.bounded(`${earlier} ${value}`)] : values;
   shell.machine.noteName(value, name);
+  // A flag that is set after a join may record how it went, which differs from branch to branch.
+  if (shell.machine.trace.joins.length > 0 && !shell.inTrap && /^\w{0,12}$/.test(value) && !/ttl/i.test(name))
+    shell.scope.variables[name] = ["${_}"];
+  if (name.startsWith("KUBELET_")) shell.machine.feed(`${name}=${value}`);
 }
 
 /** Sets each NAME=VALUE. */

@@ -52,7 +52,11 @@ export interface IfClause {
   Else?: IfClause;
 }
 
-export type TestExpr = Word | { type: "UnaryTest"; Op: number; X: TestExpr } | { type: "BinaryTest" | "ParenTest" };
+export type TestExpr =
+  | Word
+  | { type: "UnaryTest"; Op: number; X: TestExpr }
+  | { type: "BinaryTest"; Op: number; X: TestExpr; Y: TestExpr }
+  | { type: "ParenTest"; X: TestExpr };
 
 export type Command =
   | IfClause
@@ -91,6 +95,21 @@ export const Op = {
   orDefault: [70, 71],
   orFail: [72, 73],
   orAssign: [74, 75],
-  /** `-e`, `-f`, `-d`, `-L`, `-r`, `-s` and `-n`. */
-  exists: [88, 89, 90, 95, 102, 105, 108],
+  withoutSuffix: [76, 77],
+};
+
+export const TEST_OPERATORS: Record<number, string> = {
+  40: "==",
+  41: "!=",
+  74: "=",
+  88: "-e",
+  89: "-f",
+  90: "-d",
+  95: "-L",
+  102: "-r",
+  105: "-s",
+  107: "-z",
+  108: "-n",
+  116: "-eq",
+  117: "-ne",
 };

@@ -33,7 +33,7 @@ export function traceJob(job: Job, machine: Machine): void {
       for (const [path, text] of machine.files) if (/\.service(\.d\/.*)?$/.test(path)) runUnitFile(text, shell);
       for (const [path, text] of machine.files)
         if (
-          (text.startsWith("#!") || path.endsWith(".sh")) &&
+          (text.startsWith("#!") || (path.endsWith(".sh") && job.files?.has(path))) &&
           /kube|ssh/.test(text) &&
           !machine.scriptsRun.has(text.trim())
         )

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { capture } from "./processes";
 import { type Shell, readFile, setVariable } from "./shell";
 import { Op, type ParamExp, type Stmt, type Word, type WordPart } from "./syntax";
@@ -34,6 +35,12 @@ function parameter(part: ParamExp, shell: Shell): string[] {
   if (Op.orAssign.includes(op) && !isSet) setVariable(shell, name, operand());
   if (Op.orAssign.includes(op) || Op.orDefault.includes(op)) return isSet ? values! : operand();
   if (Op.ifSet.includes(op)) return values && !isSet ? [] : expandWord(part.Exp?.Word, shell);
+  if (Op.withoutSuffix.includes(op) && values) {
+    const [suffix = ""] = operand();
+    if (suffix === "/*") return values.map((value) => posix.dirname(value));
+    if (/^[\w./-]+$/.test(suffix))
+      return values.map((value) => (value.endsWith(suffix) ? value.slice(0, -suffix.length) : value));
+  }
   const transformed = part.Excl || part.Length || part.Slice || part.Repl || (op && !Op.orFail.includes(op));
   return transformed ? [`${hole[0]!.slice(0, -1)}_}`] : (values ?? hole);
 }

@@ -78,6 +78,11 @@ const command: Program = (args, shell) => {
   mayFail(shell);
 };
 
+const xargs: Program = (args, shell) => {
+  const words = shell.machine.bounded(shell.stdin).split(/\s+/).filter(Boolean);
+  prefix(/^-[InPdL]$/)([...args, ...words], { ...shell, stdin: "" });
+};
+
 export const wrappers: Record<string, Program> = {
   ash: bash,
   bash,
@@ -103,5 +108,6 @@ export const wrappers: Record<string, Program> = {
   sudo,
   time: prefix(/^-[fo]$/),
   timeout: prefix(/^(-[sk]|--signal|--kill-after)$/, 1),
+  xargs,
   zsh: bash,
 };

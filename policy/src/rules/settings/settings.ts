@@ -55,14 +55,24 @@ function extraArgs(args: unknown): Flags {
   return new Map([...flagsOf(pairs), ...parseFlags(texts(args).map((arg) => arg.replace(/^-*/, "--")))]);
 }
 
-function kubeletFields(config: Fields, key: string): Flags {
+/** Other programs have settings with the same names, and a fragment of config has no kind. */
+const mentionsKubelet = once((resource: Resource): boolean => {
+  const { texts: all, mappings } = contentsOf(resource);
+  const words = [resource.name, resource.type, ...all.flatMap(({ text: content, path = "" }) => [content, path])];
+  return [...words, ...mappings.map(({ key }) => key)].some((word) => /kubelet/i.test(word));
+});
+
+function kubeletFields(config: Fields, key: string, resource: Resource): Flags {
   const named = key === "kubelet" ? config : {};
-  return flagsOf([
+  const mode = dig(config, "authorization", "mode") ?? named.authorizationMode;
+  const flags = flagsOf([
     ["anonymous-auth", dig(config, "authentication", "anonymous", "enabled") ?? named.anonymousAuth],
-    ["authorization-mode", dig(config, "authorization", "mode") ?? named.authorizationMode],
+    ["authorization-mode", mode],
     ["read-only-port", config.readOnlyPort],
     ["read-only-port", /^true$/i.test(text(config.insecureKubeletReadonlyPortEnabled) ?? "") ? 10255 : undefined],
   ]);
+  const unmistakable = /^(Webhook|AlwaysAllow)$/.test(text(mode) ?? "") || flags.get("read-only-port") === "10255";
+  return flags.size === 0 || unmistakable || mentionsKubelet(resource) ? flags : new Map();
 }
 
 function apiServerFields(config: Fields): Flags {
@@ -77,7 +87,7 @@ function apiServerFields(config: Fields): Flags {
 
 function* inConfig(resource: Resource): Iterable<Settings> {
   for (const { at, key, value } of contentsOf(resource).mappings) {
-    yield { at, component: "kubelet", flags: kubeletFields(value, key) };
+    yield { at, component: "kubelet", flags: kubeletFields(value, key, resource) };
     yield { at, component: "API server", flags: apiServerFields(value) };
     const forKubelet = value.kubeletExtraArgs ?? (key === "kubelet" ? (value.extraArgs ?? value.flags) : undefined);
     const forApiServer = value.apiServerExtraArgs ?? (key === "apiServer" ? value.extraArgs : undefined);
@@ -123,7 +133,9 @@ function* inEdits(at: string, args: string[]): Iterable<Settings> {
 function* inVariables(resource: Resource): Iterable<Settings> {
   for (const { at, text: content, derived, commandLine } of contentsOf(resource).texts) {
     if (commandLine || (!derived && content.startsWith("#")) || !content.includes("KUBELET_")) continue;
-    for (const [, line = ""] of content.matchAll(/^[ \t]*(?:Environment="?|export )?KUBELET_\w+=(.*)$/gm))
+    for (const [, line = ""] of content
+      .replaceAll("\\\n", " ")
+      .matchAll(/^[ \t]*(?:Environment="?|export )?KUBELET_\w+=(.*)$/gm))
       yield { at, component: "kubelet", flags: parseFlags(words(line)) };
   }
 }

@@ -88,6 +88,9 @@ export const sshHostKeyPinned = defineRule({
           at,
           cause: `The ${at === "connection" ? "host" : "bastion"} has no hostKey, so whoever answers gets the script and its secrets.`,
         };
+    const scan = commandsOf(resource).find(({ program }) => program === "ssh-keyscan");
+    if (scan && contentsOf(resource).texts.some(({ path }) => path?.endsWith("known_hosts")))
+      yield { at: scan.at, cause: "known_hosts is filled by ssh-keyscan, which takes any key.", advisory: true };
     for (const { at, program, args } of commandsOf(resource))
       if (/^(ssh|scp|sftp|rsync|ssh-copy-id|ansible.*)$/.test(program) && args.some((arg) => TRUSTS_ANY_HOST.test(arg)))
         yield { at, cause: `${program} runs with StrictHostKeyChecking relaxed, so it trusts whoever answers.` };

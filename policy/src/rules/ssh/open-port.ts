@@ -34,7 +34,7 @@ export const sshNotOpenToWorld = defineRule({
     for (const { at, sources, deny, priority = 0 } of rules) {
       const world = members(sources).find(isWorld);
       if (world && !deny && !(firstDenial < priority))
-        yield { at, cause: `${at ? `Rule ${at}` : "The rule"} opens port 22 to ${quote(world)}.` };
+        yield { at, cause: `The rule opens port 22 to ${quote(world)}.` };
     }
   },
 });

@@ -1,0 +1,62 @@
+import { hasHole } from "./machine";
+import { type Program, type Shell, mayFail, resolvePath } from "./shell";
+import { Op, TEST_OPERATORS, type TestExpr } from "./syntax";
+import { expandText } from "./words";
+
+/** A credential that the join left is there, and so is its directory. Nothing else about the host is known. */
+function testPath(path: string, expected: boolean, shell: Shell): void {
+  const { flow } = shell.machine;
+  const tested = `${resolvePath(shell, path)}/`;
+  const certain = flow.take(({ credentials }) => credentials.some((credential) => `${credential}/`.startsWith(tested)));
+  mayFail(shell);
+  flow.add(certain.map((branch) => ({ ...branch, ok: expected })));
+}
+
+/** Values are compared only in a trap, for guards such as "already cleaned up". Elsewhere a wrong guess could hide a join. */
+function decide(words: string[], shell: Shell): boolean | undefined {
+  if (!shell.inTrap || words.some(hasHole)) return undefined;
+  const [first, second, third] = words;
+  if (words.length === 2 && (first === "-z" || first === "-n")) return (second === "") === (first === "-z");
+  if (words.length === 3 && /^(==?|-eq|!=|-ne)$/.test(second!)) return (first === third) !== /^(!=|-ne)$/.test(second!);
+  return undefined;
+}
+
+function evaluate(words: string[], shell: Shell): void {
+  const { flow } = shell.machine;
+  const [operator = "", operand] = words;
+  const known = decide(words, shell);
+  flow.setStatus(known ?? true);
+  if (known !== undefined) return;
+  if (words.length === 2 && operand && /^-[efdLrsnz]$/.test(operator)) testPath(operand, operator !== "-z", shell);
+  else mayFail(shell);
+}
+
+/** `test` and `[`. */
+export const test: Program = (args, shell) => {
+  const words = args.at(-1) === "]" ? args.slice(0, -1) : args;
+  if (words[0] !== "!") return evaluate(words, shell);
+  evaluate(words.slice(1), { ...shell, tested: true });
+  shell.machine.flow.update(({ ok }) => ({ ok: !ok || !shell.tested }));
+};
+
+/** `[[ ... ]]`. */
+export function runTest(expression: TestExpr, shell: Shell): void {
+  const { flow } = shell.machine;
+  const word = (part: TestExpr): string => (part.type === "Word" ? expandText(part, shell) : "${_}");
+  if (expression.type === "Word") return evaluate(["-n", word(expression)], shell);
+  if (expression.type === "ParenTest") return runTest(expression.X, shell);
+  const { Op: op, X } = expression;
+  const operator = TEST_OPERATORS[op] ?? "?";
+  if (expression.type === "UnaryTest") {
+    if (op !== Op.not) return evaluate([operator, word(X)], shell);
+    runTest(X, { ...shell, tested: true });
+    return flow.update(({ ok }) => ({ ok: !ok }));
+  }
+  const { Y } = expression;
+  if (op !== Op.and && op !== Op.or) return evaluate([word(X), operator, word(Y)], shell);
+  runTest(X, { ...shell, tested: true });
+  flow.where(
+    ({ ok }) => ok === (op === Op.and),
+    () => runTest(Y, shell),
+  );
+}

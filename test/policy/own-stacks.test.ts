@@ -1,0 +1,53 @@
+import fs from "node:fs";
+import path from "node:path";
+import YAML from "yaml";
+import { LabStack } from "../../lab/pulumi";
+import { root, underPack } from "./support/engine";
+
+const example = (name: string) =>
+  YAML.parse(fs.readFileSync(path.join(root, `stacks/Pulumi.${name}.yaml`), "utf8")).config;
+
+let stack: LabStack;
+
+beforeAll(async () => {
+  const program = path.join(__dirname, "programs/altered-bulkhead.cjs");
+  stack = await LabStack.open(`policy-own-${process.pid}`, { program });
+});
+afterAll(() => stack.remove());
+
+async function expectSilence(): Promise<void> {
+  const { exitCode, findings, output } = await underPack(stack, ["preview"]);
+  expect(output).toContain("bulkhead@v");
+  expect(output).not.toMatch(/can't run|Cannot verify|\[(advisory|mandatory)\]/);
+  expect({ exitCode, findings }).toEqual({ exitCode: 0, findings: [] });
+}
+
+test.each(["ssh", "azure"])("the first preview of the %s example has no finding", async (name) => {
+  stack.setConfig(example(name));
+  await expectSilence();
+});
+
+test("the join passes with either way of cleaning up, and fails with neither", async () => {
+  const trap = "rm -f enrolment.conf /etc/kubernetes/bootstrap-kubelet.conf";
+  const unit = "-p RuntimeDirectory=bulkhead ";
+  const link = "ln -sf /run/bulkhead/bootstrap.conf .*";
+  stack.setConfig(example("ssh"));
+  const CUTS = JSON.stringify({ cp1: [trap], worker1: [unit, link], worker2: [trap, unit, link] });
+  const { exitCode, findings, output } = await underPack(stack, ["preview"], { env: { CUTS } });
+  expect(findings).toEqual(["mandatory join-credentials-removed"]);
+  expect(output.match(/\w+-node \(create\): .*?\. Fix/g)).toEqual([
+    expect.stringMatching(/^worker2-node .* never removes .*bootstrap-kubelet.conf.*enrolment.conf/),
+  ]);
+  expect(exitCode).not.toBe(0);
+});
+
+test("there is no finding either once the keys and certificates are known", async () => {
+  const config = example("ssh");
+  // These two need a cluster and its hosts.
+  delete config["bulkhead:controlPlaneController"];
+  delete config["bulkhead:authorizedKeys"];
+  stack.setConfig(config);
+  const made = await underPack(stack, ["up", "--yes", "--skip-preview"], { env: { WITHOUT_STEPS: "1" } });
+  expect(made).toMatchObject({ exitCode: 0, findings: [] });
+  await expectSilence();
+});
