@@ -53,7 +53,11 @@ export async function createDisk(name: string, address: string, system: System):
   // The disk holds set-uid programs and files of uid 1000, which mean something else on the machine.
   await fs.mkdir(path.dirname(folder), { recursive: true });
   await fs.mkdir(folder, { mode: 0o700 });
-  const hostKey = await writeIdentity(path.join(folder, "disk"), name, address);
+  const disk = path.join(folder, "disk");
+  const hostKey = await writeIdentity(disk, name, address);
+  for (const unit of system.maskedUnits ?? []) {
+    await writeTree(disk, { [`/etc/systemd/system/${unit}`]: { link: "/dev/null" } });
+  }
 
   const containerd = path.join(folder, "containerd");
   await (system.containerdRoot ? cloneContainerdRoot(system.containerdRoot, containerd) : fs.mkdir(containerd));

@@ -12,6 +12,7 @@ export interface System {
   layers: string[];
   /** The first contents of /var/lib/containerd. */
   containerdRoot?: string;
+  maskedUnits?: string[];
 }
 
 export async function bareSystem(): Promise<System> {
@@ -30,5 +31,10 @@ export async function preparedSystem(version: string): Promise<System> {
     files: [script],
     build: (directory) => runContained(script, [directory, ...parts]),
   });
-  return { layers: [path.join(built, "root"), parts[0]], containerdRoot: path.join(built, "containerd") };
+  return {
+    layers: [path.join(built, "root"), parts[0]],
+    containerdRoot: path.join(built, "containerd"),
+    // Bulkhead runs haproxy from a unit of its own, and turns this one off when it installs the package.
+    maskedUnits: ["haproxy.service"],
+  };
 }
