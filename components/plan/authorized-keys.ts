@@ -40,7 +40,10 @@ export const keyLinesSchema = z
       const path = Array.isArray(value) ? [index] : [];
       for (const message of problemsIn(text)) context.addIssue({ code: "custom", message, path });
     });
-    return [...new Set(texts.flatMap(linesOf).filter(holdsKey))];
+    const lines = [...new Set(texts.flatMap(linesOf).filter(holdsKey))];
+    // More likely a variable that was not set than a wish to remove every key.
+    if (texts.length > 0 && lines.length === 0) context.addIssue("holds no key. Write [] to remove them all.");
+    return lines;
   });
 
 export const authorizedKeysSchema = z.record(accountSchema, keyLinesSchema, {

@@ -17,6 +17,10 @@ const wire = (...fields: (string | Buffer)[]) =>
 describe("key lines", () => {
   test("an empty list stays an empty list", () => expect(parse([])).toEqual([]));
 
+  test.each([[""], [[""]], [[" \r\n", "# none"]]])("%j is not taken for an empty list", (keys) =>
+    expect(problems({ ops: keys })).toEqual(["ops holds no key. Write [] to remove them all."]),
+  );
+
   test("however the lines are spaced, split and saved, the same keys come out", () => {
     const space = fc.constantFrom("", " ", "\t ", "\uFEFF");
     const gap = fc.constantFrom("\n", "\r\n", "\r", "\r\n\r\n", "\n# a note\n");

@@ -38,7 +38,8 @@ function keyChanges(
 ): Change[] {
   if (step.op === "delete") {
     const what = markdown`**Stop managing** the SSH keys of ${account}`;
-    // Azure runs nothing on delete, and nor does a host that has locked Pulumi out.
+    if (before?.length === 0) return [ordinary(what, host)];
+    // Nothing runs on a host that has locked Pulumi out.
     if (step.before?.delete === undefined) return [ordinary(`${what}; they stay on the host`, host)];
     return [destructive(`${what}; those that Bulkhead wrote go`, host)];
   }
