@@ -17,10 +17,14 @@ stamp() {
   mv stamped.yaml "$1"
 }
 
-is_serving() {
+process_of() {
   local revision
   revision=$(grep -A1 BULKHEAD_REVISION "$manifests/$1.yaml" | grep -oE '[0-9a-f]{16}')
-  grep -qszx "BULKHEAD_REVISION=$revision" /proc/[0-9]*/environ && curl -fksS -m 3 "${health_urls[$1]}"
+  grep -lszx "BULKHEAD_REVISION=$revision" /proc/[0-9]*/environ | head -n 1 || true
+}
+
+is_serving() {
+  [[ $(process_of "$1") ]] && curl -fksS -m 3 "${health_urls[$1]}"
 }
 
 keeps_crashing() {
@@ -47,6 +51,8 @@ wait_for_static_pods() {
 replace_static_pod() {
   if ! cmp -s "$2" "$manifests/$1.yaml"; then
     put "$2" "$manifests/$1.yaml"
+    # A manifest that was edited by hand has the same stamp, so its process must be seen to end.
+    within 60 test ! -e "$(process_of "$1")" || true
     within 240 serving_or_crashing "$1" || true
   fi
   within 15 is_serving "$1" || { show_log "$1" && return 1; }
