@@ -7,5 +7,9 @@ const project = (displayName, folders) => ({
 
 export default {
   testTimeout: 15 * 60_000,
-  projects: [project("unit", ["unit", "policy"]), project("cluster", ["cluster"]), project("journeys", ["journeys"])],
+  projects: [
+    project("unit", ["unit", "policy"]),
+    project("cluster", ["cluster"]),
+    { ...project("journeys", ["journeys"]), testEnvironment: "<rootDir>/test/support/journey-environment.mjs" },
+  ],
 };
