@@ -16,7 +16,7 @@ import {
   resource,
   runCommand,
 } from "./support/fixtures";
-import { type Fixture, describeRule, unknown } from "./support/judge";
+import { type Fixture, describeRule, judge, unknown } from "./support/judge";
 
 const SCRIPT = lines("#!/bin/bash", UNSAFE_JOIN);
 const config = (bootstrapToken: object) => YAML.stringify({ kind: "JoinConfiguration", discovery: { bootstrapToken } });
@@ -187,4 +187,11 @@ describeRule("script-visible", {
       "Cannot verify",
     ],
   },
+});
+
+test("one command with different input on each node is judged for each", async () => {
+  const nodes = ["echo ready", UNSAFE_JOIN, "echo ready"].map((stdin, index) =>
+    remote("sudo sh", { stdin }, `w${index}`),
+  );
+  expect(new Set((await judge(nodes)).map(({ resource }) => resource))).toEqual(new Set(["w1"]));
 });

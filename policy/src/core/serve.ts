@@ -1,7 +1,12 @@
 import { createRequire } from "node:module";
 import type * as Grpc from "@grpc/grpc-js";
 import { type Policies, PolicyPack, type PolicyPackConfig } from "@pulumi/policy";
-import type { AnalyzeRequest, AnalyzeStackRequest, ConfigureAnalyzerRequest } from "@pulumi/pulumi/proto/analyzer_pb";
+import {
+  type AnalyzeRequest,
+  type AnalyzeStackRequest,
+  type ConfigureAnalyzerRequest,
+  RemediateResponse,
+} from "@pulumi/pulumi/proto/analyzer_pb";
 import { specialAssetSig, specialSigKey } from "@pulumi/pulumi/runtime/rpc";
 import { limits } from "./limits";
 import { parseOptions } from "./options";
@@ -19,6 +24,8 @@ export interface PackArgs {
 }
 
 type Handler<Request> = Grpc.handleUnaryCall<Request, unknown>;
+
+type Analyzed = Pick<AnalyzeRequest, "getProperties" | "getProvider">;
 
 interface Handlers {
   configure: Handler<ConfigureAnalyzerRequest>;
@@ -58,8 +65,8 @@ function defused(value: unknown, depth: number): unknown {
 }
 
 /** Also spares the SDK from converting the same properties again for each policy. */
-function defuse(resource: Pick<AnalyzeRequest, "getProperties">): void {
-  const properties: { toJavaScript(): Fields } | undefined = resource.getProperties();
+function defuse(resource?: Pick<Analyzed, "getProperties">): void {
+  const properties: { toJavaScript(): Fields } | undefined = resource?.getProperties();
   if (!properties) return;
   const plain = defused(properties.toJavaScript(), 0) as Fields;
   properties.toJavaScript = () => plain;
@@ -67,15 +74,18 @@ function defuse(resource: Pick<AnalyzeRequest, "getProperties">): void {
 
 function guarded(handlers: Handlers, args: PackArgs): Handlers {
   const defusing =
-    <Request>(handler: Handler<Request>, resources: (request: Request) => Parameters<typeof defuse>[0][]) =>
+    <Request>(handler: Handler<Request>, resources: (request: Request) => Analyzed[]) =>
     (...[call, reply]: Parameters<Handler<Request>>): void => {
-      resources(call.request).forEach(defuse);
+      for (const resource of resources(call.request)) [resource, resource.getProvider()].forEach(defuse);
       handler(call, reply);
     };
   return {
     ...handlers,
     analyze: defusing(handlers.analyze, (request) => [request]),
-    remediate: defusing(handlers.remediate, (request) => [request]),
+    // The engine asks about every resource, and no rule remediates.
+    remediate: args.policies
+      ? defusing(handlers.remediate, (request) => [request])
+      : (_, reply) => reply(null, new RemediateResponse()),
     analyzeStack: defusing(handlers.analyzeStack, (request) => request.getResourcesList()),
     configure(call, reply) {
       const errors = configErrors(call.request, args);

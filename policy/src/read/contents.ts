@@ -44,12 +44,14 @@ export const contentsOf = once((resource: Resource): Contents => {
   return reader.contents;
 });
 
-/** Each command that any of a resource's scripts runs. */
-export const commandsOf = once((resource: Resource) =>
-  contentsOf(resource).traces.flatMap(({ at, channel, commands }) =>
-    commands.map(([program = "", ...args]) => ({ at, channel, program, args })),
-  ),
-);
+/** Each run of these programs by any of a resource's scripts. */
+export function commandsOf(resource: Resource, programs: RegExp): { at: string; program: string; args: string[] }[] {
+  return contentsOf(resource).traces.flatMap(({ at, commands }) =>
+    [...commands].flatMap(([program, runs]) =>
+      programs.test(program) ? runs.map((args) => ({ at, program, args })) : [],
+    ),
+  );
+}
 
 /** A Kubernetes resource's inputs may leave out the kind, which its type gives. */
 export const objectsOf = once((resource: Resource) => {

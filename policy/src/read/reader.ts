@@ -40,7 +40,7 @@ export class Reader {
   private readonly scriptProperties = new Set<string>();
   /** The scripts of a MIME message, until its cloud-config has written its files. */
   private pendingScripts: string[] = [];
-  private readonly budget = { steps: 0 };
+  private steps = 0;
   private embeddedBytes = 0;
   private isAzure = false;
 
@@ -60,10 +60,14 @@ export class Reader {
     try {
       read();
     } catch (error) {
-      const limit = (error as Error).name === "RangeError" ? new LimitExceeded("nesting") : error;
-      if (limit instanceof LimitExceeded) this.contents.exceeded.push({ ...position, limit });
-      else this.contents.hidden.push({ ...position, reason: "it is malformed" });
+      this.noteFailure(position, error);
     }
+  }
+
+  private noteFailure(position: Position, error: unknown): void {
+    const limit = (error as Error).name === "RangeError" ? new LimitExceeded("nesting") : error;
+    if (limit instanceof LimitExceeded) this.contents.exceeded.push({ ...position, limit });
+    else this.contents.hidden.push({ ...position, reason: "it is malformed" });
   }
 
   private walk(value: unknown, key: string, position: Position, depth: number): void {
@@ -101,7 +105,7 @@ export class Reader {
     const position: Position = { at, channel, commandLine, layers: 0 };
     this.scriptProperties.add(at);
     if (urls.length > 0) {
-      const { trace } = new Machine(this.budget);
+      const { trace } = new Machine();
       trace.unseen.push({ clues: urls.join(" "), downloaded: true });
       this.contents.traces.push({ ...position, ...trace });
     }
@@ -172,16 +176,18 @@ export class Reader {
 
   private run(job: Job, position: Position): void {
     enforce("encodings", position.layers);
-    const machine = new Machine(this.budget);
+    enforce("steps", this.steps);
     const scripts = [...this.pendingScripts.splice(0), ...job.scripts];
     for (const [path, text] of job.files ?? []) {
       enforce("decoded", (this.embeddedBytes += text.length));
       this.contents.texts.push({ ...position, text, path });
     }
-    this.attempt(position, () => traceJob({ ...job, scripts }, machine));
-    this.contents.traces.push({ ...position, ...machine.trace });
+    const { trace, error, steps } = traceJob({ ...job, scripts });
+    this.steps += steps;
+    this.contents.traces.push({ ...position, ...trace });
+    if (error) this.noteFailure(position, error);
     const derived = { ...position, embedded: true, derived: true, commandLine: false, layers: position.layers + 1 };
-    for (const { text, path } of machine.trace.written) this.readData(text, derived, path);
+    for (const { text, path } of trace.written) this.readData(text, derived, path);
   }
 
   private isNew(text: string, { channel, derived, commandLine }: Position): boolean {

@@ -13,7 +13,7 @@ const cannotVerify = (at: string, what: string, reason: string): Finding => ({
 });
 
 const contextOf = once((resource: Resource) => ({
-  showsKubeadm: commandsOf(resource).some(({ program }) => program === "kubeadm"),
+  showsKubeadm: commandsOf(resource, /^kubeadm$/).length > 0,
   isOnNode:
     ABOUT_NODES.test(resource.name) ||
     contentsOf(resource).texts.some(({ text: all }) => /kube(adm|let|rnetes)|k8s/i.test(all)),

@@ -1,4 +1,5 @@
 import { matchesPattern } from "../core/patterns";
+import { append } from "../core/values";
 import { baseName, flagValue } from "./arguments";
 import { builtins, jump } from "./builtins";
 import { filePrograms } from "./files";
@@ -96,7 +97,7 @@ export function execute(argv: string[], shell: Shell): void {
 
   const name = baseName(path);
   if (hasHole(name)) return executeUnknown([name, ...args], shell);
-  machine.trace.commands.push([name, ...args]);
+  append(machine.trace.commands, name, args);
   const program = programNamed(name);
   if (program) return machine.nested(() => program(args, shell));
   if (BINARIES.test(name)) return executeForeign(name, args, shell);

@@ -18,8 +18,8 @@ export interface Join {
 
 /** All that was learnt from a script. */
 export interface Trace {
-  /** Each program that runs, after wrappers such as `sudo`, with the program's base name first. */
-  commands: string[][];
+  /** The arguments of each run of each program, by its base name. Wrappers such as `sudo` are seen through. */
+  commands: Map<string, string[][]>;
   /** Files that it writes, and text that it feeds to programs. */
   written: { path?: string; text: string }[];
   joins: Join[];
@@ -50,7 +50,7 @@ export class Machine {
   /** Where the credentials of every join so far really are, after symbolic links. */
   readonly credentials = new Set<string>();
   readonly trace: Trace = {
-    commands: [],
+    commands: new Map(),
     written: [],
     joins: [],
     leftBehind: new Map(),
@@ -61,13 +61,11 @@ export class Machine {
   private readonly origins = new Map<string, Origin>();
   private readonly fed = new Set<string>();
   private depth = 0;
-
-  /** @param budget The work done so far, by all the scripts of one resource. */
-  constructor(private readonly budget: { steps: number }) {}
+  steps = 0;
 
   /** Counts work, so that no script can take for ever. */
   spend(steps = 1): void {
-    enforce("steps", (this.budget.steps += steps));
+    enforce("steps", (this.steps += steps));
   }
 
   /** Counts text as work too, so that no script can fill the memory. */

@@ -1,5 +1,6 @@
 import { syntax } from "mvdan-sh";
 import { LimitExceeded } from "../core/limits";
+import { Recent } from "../core/recent";
 import type { Fields } from "../core/values";
 import type { Stmt } from "./syntax";
 
@@ -35,14 +36,9 @@ function parseAnew(script: string): Stmt[] | undefined {
   }
 }
 
-const RECENT_SCRIPTS = 256;
-const recent = new Map<string, Stmt[] | undefined>();
+const recent = new Recent<Stmt[] | undefined>();
 
-/** Parses Bash, or returns nothing on a syntax error. Every node of a cluster tends to run the same text. */
+/** Parses Bash, or returns nothing on a syntax error. */
 export function parseShell(script: string): Stmt[] | undefined {
-  const statements = recent.has(script) ? recent.get(script) : parseAnew(script);
-  recent.delete(script);
-  recent.set(script, statements);
-  if (recent.size > RECENT_SCRIPTS) recent.delete(recent.keys().next().value!);
-  return statements;
+  return recent.get(script, () => parseAnew(script));
 }

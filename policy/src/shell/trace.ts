@@ -1,5 +1,6 @@
+import { Recent } from "../core/recent";
 import { UNKNOWN } from "../core/values";
-import type { Machine } from "./machine";
+import { Machine, type Trace } from "./machine";
 import { failureOptions, runExecutable, runScript } from "./processes";
 import { newShell } from "./shell";
 import { runUnitFile } from "./systemd";
@@ -14,8 +15,7 @@ export interface Job {
   stdin?: string | typeof UNKNOWN;
 }
 
-/** Reads a job into the machine's trace. If it throws at a limit, the trace holds what came before. */
-export function traceJob(job: Job, machine: Machine): void {
+function runJob(job: Job, machine: Machine): void {
   const { flow, trace } = machine;
   const shell = newShell(machine);
   const given = (value: string | typeof UNKNOWN): string =>
@@ -44,4 +44,40 @@ export function traceJob(job: Job, machine: Machine): void {
   } finally {
     for (const [path, text] of machine.files) trace.written.push({ path, text });
   }
+}
+
+export interface Result {
+  trace: Trace;
+  /** What stopped the reading, such as a limit. The trace holds all that came before. */
+  error?: unknown;
+  steps: number;
+  /** Whether an unknown input ends up in a command, a file or a script. */
+  needsInput: boolean;
+}
+
+function traceAnew(job: Job): Result {
+  const machine = new Machine();
+  const { trace } = machine;
+  try {
+    runJob(job, machine);
+  } catch (error) {
+    return { trace, error, steps: machine.steps, needsInput: true };
+  }
+  const files = trace.written.filter(({ path }) => !path?.startsWith("/dev/fd/")).map(({ text }) => text);
+  const needsInput =
+    trace.unseen.some(({ pending }) => pending) ||
+    trace.joins.some(({ config }) => config && config.text === undefined) ||
+    [...trace.commands.values(), files].flat(2).some((text) => machine.originOf(text).pending);
+  return { trace, steps: machine.steps, needsInput };
+}
+
+const recent = new Recent<Result>();
+
+/** Nodes often share a script and differ in what they send it. One reading serves all if the script only reads that as data. */
+export function traceJob(job: Job): Result {
+  const { scripts, interpreter, files, environment, stdin } = job;
+  if (files?.size || environment?.size) return traceAnew(job);
+  const key = [interpreter?.join(" "), stdin === undefined, ...scripts].join("\0");
+  const general = recent.get(key, () => traceAnew({ ...job, stdin: stdin === undefined ? undefined : UNKNOWN }));
+  return typeof stdin === "string" && general.needsInput ? traceAnew(job) : general;
 }

@@ -82,7 +82,7 @@ function* carriedBy(resource: Resource): Iterable<Certificate> {
 }
 
 function* madeByScripts(resource: Resource): Iterable<Certificate> {
-  for (const { at, program, args } of commandsOf(resource)) {
+  for (const { at, program, args } of commandsOf(resource, /^(openssl|kubeadm)$/)) {
     const name = program === "openssl" ? flagValue(args, "-subj") : undefined;
     const field = (key: string): string[] => flagValues(name?.split("/").map((part) => part.trim()) ?? [], key);
     if (name)

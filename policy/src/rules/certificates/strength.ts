@@ -45,7 +45,7 @@ export const strongKeys = defineRule({
     for (const { at, key } of ownCertificatesOf(resource))
       if (key?.weakness)
         yield { at: at === "subject" ? "privateKeyPem" : at, cause: `The certificate's key is ${key.weakness}.` };
-    for (const { at, program, args } of commandsOf(resource)) {
+    for (const { at, program, args } of commandsOf(resource, /^(openssl|ssh-keygen)$/)) {
       const weakness = generatedWeakness(program, args);
       if (weakness) yield { at, cause: `${program} makes a key that is ${weakness}.` };
     }

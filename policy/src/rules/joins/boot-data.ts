@@ -27,9 +27,8 @@ function isWorker(resource: Resource): boolean {
   const isControlPlane =
     mappings.some(({ value }) => "controlPlane" in value) ||
     configs.some(({ kind }) => kind === "InitConfiguration" || kind === "ClusterConfiguration") ||
-    commandsOf(resource).some(
-      ({ program, args }) =>
-        program === "kubeadm" && (kubeadmWords(args)[0] === "init" || hasSwitch(args, "--control-plane")),
+    commandsOf(resource, /^kubeadm$/).some(
+      ({ args }) => kubeadmWords(args)[0] === "init" || hasSwitch(args, "--control-plane"),
     );
   const joins = traces.flatMap((trace) => trace.joins);
   const joinIsKnown = joins.some(({ config }) => !config) || configs.some(({ kind }) => kind === "JoinConfiguration");
@@ -72,7 +71,7 @@ function* adminKubeconfigsIn(resource: Resource): Iterable<Finding> {
 
 function* certificateKeysIn(resource: Resource): Iterable<Finding> {
   const keys = [
-    ...commandsOf(resource).map(({ at, args }) => ({ at, key: flagValue(args, "--certificate-key") })),
+    ...commandsOf(resource, /^kubeadm$/).map(({ at, args }) => ({ at, key: flagValue(args, "--certificate-key") })),
     ...contentsOf(resource).mappings.map(({ at, value }) => ({ at, key: text(value.certificateKey) })),
   ];
   const first = keys.find(({ key }) => key && /^\p{AHex}{32,}$/u.test(key));

@@ -13,8 +13,8 @@ export const joinVerifiesCa = defineRule({
   *check(resource) {
     const flag = "--discovery-token-unsafe-skip-ca-verification";
     const risk = "so the node trusts whoever answers";
-    for (const { at, program, args } of commandsOf(resource)) {
-      if (program !== "kubeadm" || !kubeadmWords(args).includes("join")) continue;
+    for (const { at, args } of commandsOf(resource, /^kubeadm$/)) {
+      if (!kubeadmWords(args).includes("join")) continue;
       // With a hash, kubeadm checks it whatever the flag says.
       if (hasSwitch(args, flag) && flagValues(args, "--discovery-token-ca-cert-hash").length === 0)
         yield { at, cause: `kubeadm join runs with ${flag}, ${risk}.` };
@@ -36,7 +36,7 @@ export const bootstrapTokenExpires = defineRule({
   level: "mandatory",
   guarantee: 2,
   *check(resource) {
-    for (const { at, program, args } of commandsOf(resource)) {
+    for (const { at, program, args } of commandsOf(resource, /^(kubeadm|kubectl)$/)) {
       const flag = ["--token-ttl", "--ttl"].find((name) => isZero(flagValues(args, name).at(-1)));
       if (program === "kubeadm" && flag)
         yield { at, cause: `kubeadm runs with ${flag} 0, so the token never expires.` };

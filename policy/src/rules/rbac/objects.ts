@@ -89,9 +89,9 @@ function subjectOf({ kind, name, namespace }: Fields, bindingNamespace = "defaul
 }
 
 function* kubectlBindings(resource: Resource): Iterable<Binding> {
-  for (const { at, program, args } of commandsOf(resource)) {
+  for (const { at, args } of commandsOf(resource, /^kubectl$/)) {
     const roleName = flagValue(args, "--clusterrole");
-    if (program !== "kubectl" || !args.includes("create") || !roleName) continue;
+    if (!args.includes("create") || !roleName) continue;
     const named = (kind: string): Subject[] =>
       flagValues(args, `--${kind.toLowerCase()}`).map((name) => ({
         kind,

@@ -98,7 +98,10 @@ function* inConfig(resource: Resource): Iterable<Settings> {
 }
 
 function* inCommands(resource: Resource): Iterable<Settings> {
-  for (const { at, program, args } of commandsOf(resource)) {
+  for (const { at, program, args } of commandsOf(
+    resource,
+    /^(hyperkube|kubelet|kube-apiserver|sed|k3s|rke2|.*\.sh)$/,
+  )) {
     const binary = program === "hyperkube" ? args[0] : program;
     if (binary === "kubelet" || binary === "kube-apiserver") {
       const flags = parseFlags(args);

@@ -59,7 +59,7 @@ export const sshNoPasswordLogin = defineRule({
         (/sshd/.test(text(resource.props.remotePath) ?? "") && !derived && scripts.length === 0);
       if (isConfig && PASSWORDS_ON.test(content)) yield { at, cause: "It sets PasswordAuthentication yes for sshd." };
     }
-    for (const { at, program, args } of commandsOf(resource)) {
+    for (const { at, program, args } of commandsOf(resource, /^(sshpass|sed)$/)) {
       if (program === "sshpass") yield { at, cause: "The script logs in with sshpass." };
       const added = (edit: string): string =>
         (/^s\W/.test(edit) ? edit.split(edit[1]!)[2] : edit.split(/[/$] ?[aci]\\? ?(?=Pass)/)[1]) ?? "";
@@ -88,11 +88,11 @@ export const sshHostKeyPinned = defineRule({
           at,
           cause: `The ${at === "connection" ? "host" : "bastion"} has no hostKey, so whoever answers gets the script and its secrets.`,
         };
-    const scan = commandsOf(resource).find(({ program }) => program === "ssh-keyscan");
+    const [scan] = commandsOf(resource, /^ssh-keyscan$/);
     if (scan && contentsOf(resource).texts.some(({ path }) => path?.endsWith("known_hosts")))
       yield { at: scan.at, cause: "known_hosts is filled by ssh-keyscan, which takes any key.", advisory: true };
-    for (const { at, program, args } of commandsOf(resource))
-      if (/^(ssh|scp|sftp|rsync|ssh-copy-id|ansible.*)$/.test(program) && args.some((arg) => TRUSTS_ANY_HOST.test(arg)))
+    for (const { at, program, args } of commandsOf(resource, /^(ssh|scp|sftp|rsync|ssh-copy-id|ansible.*)$/))
+      if (args.some((arg) => TRUSTS_ANY_HOST.test(arg)))
         yield { at, cause: `${program} runs with StrictHostKeyChecking relaxed, so it trusts whoever answers.` };
   },
 });
