@@ -4,7 +4,7 @@ import fs from "node:fs";
 import net from "node:net";
 import path from "node:path";
 import fc from "fast-check";
-import { Server } from "ssh2";
+import { AgentProtocol, type ParsedKey, Server, utils } from "ssh2";
 import sshpk from "sshpk";
 import { withRemote } from "../../../cli/remote";
 import type { SshAccess } from "../../../components/plan/inventory";
@@ -89,6 +89,26 @@ test("any setting arrives as it was, and never on the command line", async () =>
 
 test("the pinned key is asked for, whatever its type", async () => {
   expect((await run("true", { hostKey: ` ${otherTypeHostKey.public}\r\n` })).exitCode).toBe(0);
+});
+
+test("without a key the agent is asked, and without an agent nothing is dialled", async () => {
+  jest.replaceProperty(process, "env", { PATH: process.env.PATH });
+  await expect(run("true", { privateKey: undefined })).rejects.toThrow("SSH_AUTH_SOCK is not set");
+  expect(seen.connections).toBe(0);
+
+  const key = utils.parseKey(login.private) as ParsedKey;
+  const agent = net.createServer((socket) => {
+    const protocol = new AgentProtocol(false);
+    protocol.on("identities", (request) => protocol.getIdentitiesReply(request, [key]));
+    protocol.on("sign", (request, _, data) => protocol.signReply(request, key.sign(data)));
+    socket.pipe(protocol).pipe(socket);
+  });
+  process.env.SSH_AUTH_SOCK = path.join(folder, "agent");
+  await new Promise<void>((listening) => agent.listen(process.env.SSH_AUTH_SOCK, listening));
+  await expect(run("true", { privateKey: undefined }).finally(() => agent.close())).resolves.toMatchObject({
+    exitCode: 0,
+  });
+  jest.restoreAllMocks();
 });
 
 test("another host key is refused before any login", async () => {
