@@ -5,4 +5,5 @@ config=$(cat)
 [[ $config == "$(cat /etc/haproxy/haproxy.cfg)" ]] && exit
 echo "$config" >/etc/haproxy/haproxy.cfg
 systemctl stop kubelet containerd
+systemctl -q unmask haproxy
 systemctl reload-or-restart haproxy
