@@ -7,13 +7,15 @@ set -euo pipefail
 # shellcheck disable=SC2016 # The unit's shell expands these.
 unpack='
 set -euo pipefail
+# systemd takes death by one of these signals for success.
+trap "exit 1" HUP INT PIPE TERM
 exec 3<&0
 while read -rd "" kind && read -rd "" name && IFS= read -rd "" value; do
   if [[ $kind == file ]]; then printf %s "$value" >"$name"; else export "$name=$value"; fi
 done < <(base64 -d <&3 | gunzip)
 [[ $kind == end ]]
 printf %s "$BULKHEAD_STEP" >step.sh
-exec env -u BULKHEAD_STEP HOME=/root bash step.sh </dev/null 3<&-
+env -u BULKHEAD_STEP HOME=/root bash step.sh </dev/null 3<&-
 '
 exec 9>/run/bulkhead.lock
 flock -w "$1" 9 || { echo "Another step is still running on this host. Let it end, then try again." >&2; exit 1; }
