@@ -40,4 +40,7 @@ nft -f /etc/bulkhead/firewall.nft
 echo 1 >/proc/sys/net/ipv4/ip_forward
 [[ $(jq .routes "$facts") != null ]] || ip route flush proto "$protocol"
 routes | ip -batch -
-[[ $(jq .podRange "$facts") == null ]] || cni_config | install -D -m 600 /dev/stdin /etc/cni/net.d/10-bulkhead.conflist
+[[ $(jq .podRange "$facts") != null ]] || exit 0
+# Renamed into place: a moment without it would make the node NotReady.
+cni_config | install -D -m 600 /dev/stdin /etc/cni/net.d/bulkhead.new
+mv /etc/cni/net.d/{bulkhead.new,10-bulkhead.conflist}

@@ -16,6 +16,8 @@ configure_containerd() {
   major=$(containerd --version | sed -E 's/^[^ ]+ [^ ]+ v?([0-9]+).*/\1/')
   pause=$(kubeadm config images list --kubernetes-version "$KUBERNETES_VERSION" \
     ${IMAGE_REPOSITORY:+--image-repository "$IMAGE_REPOSITORY"} 2>/dev/null | grep /pause:)
+  # A restart can disturb pods, so an upgrade's new pause image waits for the next one.
+  { cat containerd-?.toml && echo "$RESTRICT_OOM $IMAGE_REPOSITORY"; } | sha256sum >"$state/containerd-revision"
   sed -i "s|@PAUSE@|$pause|; s|@RESTRICT_OOM@|$RESTRICT_OOM|" containerd-?.toml
   [[ ! -f $config || -f $config.before-bulkhead ]] || cp "$config" "$config.before-bulkhead"
   put "containerd-$((major > 1 ? 2 : 1)).toml" "$config"
@@ -23,10 +25,11 @@ configure_containerd() {
   printf '%s\n' "HTTP_PROXY=$PROXY_URL" "HTTPS_PROXY=$PROXY_URL" "NO_PROXY=$NO_PROXY_LIST" >"$state/proxy.env"
   printf '%s\n' '[Service]' "EnvironmentFile=-$state/proxy.env" | install -D -m 644 /dev/stdin "$proxy"
   systemctl daemon-reload
-  if stale containerd "$config" "$state/proxy.env" || ! systemctl -q is-active containerd; then
+  if ! has_joined || stale containerd "$state"/{containerd-revision,proxy.env} || ! systemctl -q is-active containerd; then
     systemctl restart containerd
     [[ $(containerd config dump) == *"SystemdCgroup = true"* ]] ||
       fail "containerd $major does not take the systemd cgroup driver from $config. Install containerd 1.7 or 2."
-    record containerd "$config" "$state/proxy.env"
+    record containerd "$state"/{containerd-revision,proxy.env}
   fi
+  record containerd-config "$config"
 }
