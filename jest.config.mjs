@@ -6,6 +6,7 @@ const project = (displayName, folders) => ({
 });
 
 export default {
+  testSequencer: "./test/support/quick-first.mjs",
   testTimeout: 15 * 60_000,
   projects: [
     project("unit", ["unit", "policy"]),
