@@ -1,0 +1,2 @@
+// What any Pulumi program costs before it declares anything.
+import "@pulumi/pulumi";

@@ -1,0 +1,113 @@
+import execa from "execa";
+import path from "node:path";
+import sshpk from "sshpk";
+import { packageRoot } from "../../components/package-files";
+import { toAddress, toNumber } from "../../components/plan/ranges";
+import { bootHosts, removeHosts, type LabHost } from "../index";
+import { LabStack } from "../pulumi";
+import { labSecretPaths, labStackConfig } from "../stack-config";
+import { runBareKubeadm, stageBareKubeadm } from "./bare";
+import { loginCount, mustRun, peakMegabytes, seconds, untilReady, up } from "./measure";
+
+/** `value` is the figure that the target is set for; the rest is what it was made of. */
+export type Figures = Record<string, { value: number } & Record<string, number>>;
+
+const ratio = (a: number, b: number): number => Math.round((a / b) * 100) / 100;
+const hostNames = (count: number): string[] =>
+  Array.from({ length: count }, (_, index) => (index === 0 ? "bench-cp1" : `bench-worker${index}`));
+
+async function withStack<T>(name: string, work: (stack: LabStack) => Promise<T>, program?: string): Promise<T> {
+  await (await LabStack.open(name)).remove();
+  const stack = await LabStack.open(name, { program });
+  return work(stack).finally(() => stack.remove());
+}
+
+async function withHosts<T>(names: string[], work: (hosts: LabHost[]) => Promise<T>): Promise<T> {
+  await removeHosts(names);
+  return work(await bootHosts(names)).finally(() => removeHosts(names));
+}
+
+const timeBareKubeadm = (count: number): Promise<number> =>
+  withHosts(hostNames(count), async (hosts) => {
+    await stageBareKubeadm(hosts);
+    return seconds(() => runBareKubeadm(hosts).then(() => untilReady(hosts)));
+  });
+
+function timeBuild(stack: LabStack, hosts: LabHost[]): Promise<number> {
+  stack.setConfig(labStackConfig(hosts), labSecretPaths);
+  return seconds(() => up(stack).then(() => untilReady(hosts)));
+}
+
+export async function small(): Promise<Figures> {
+  const bareSeconds = await timeBareKubeadm(3);
+  const bulkheadSeconds = await withHosts(hostNames(3), (hosts) =>
+    withStack("bench", (stack) => timeBuild(stack, hosts)),
+  );
+  return { small: { value: ratio(bulkheadSeconds, bareSeconds), bulkheadSeconds, bareSeconds } };
+}
+
+async function distinctIdentities(stack: LabStack): Promise<number> {
+  const cli = path.join(packageRoot, "dist/cli/main.js");
+  const { stdout } = await execa.node(cli, ["verify", "--json", "--stack", stack.name], { reject: false });
+  return Number(/(\d+) distinct identities/.exec(stdout)?.[1] ?? 0);
+}
+
+async function unchanged(stack: LabStack, hosts: LabHost[]): Promise<Figures> {
+  const program = path.join(__dirname, "empty-program.js");
+  const emptySeconds = await withStack("bench-empty", (empty) => seconds(() => up(empty)), program);
+  const before = await loginCount(hosts);
+  const upSeconds = await seconds(() => up(stack));
+  const connections = (await loginCount(hosts)) - before;
+  const state = (await stack.run(["stack", "export"])).stdout;
+  const perNode = (text: string): number => ratio(text.length / 1000, hosts.length);
+  return {
+    noChange: { value: ratio(upSeconds, emptySeconds), upSeconds, emptySeconds, connections },
+    stateKbPerNode: { value: perNode(state), withoutIndentation: perNode(JSON.stringify(JSON.parse(state))) },
+  };
+}
+
+export async function fifty(): Promise<Figures> {
+  const bareSeconds = await timeBareKubeadm(50);
+  return withHosts(hostNames(51), (all) =>
+    withStack("bench", async (stack) => {
+      const hosts = all.slice(0, 50);
+      const bulkheadSeconds = await timeBuild(stack, hosts);
+      const identities = await distinctIdentities(stack);
+      const figures = await unchanged(stack, hosts);
+      const before = await loginCount(hosts.slice(1));
+      const addSeconds = await timeBuild(stack, all);
+      const stepsOnOtherWorkers = (await loginCount(hosts.slice(1))) - before;
+      return {
+        fifty: { value: ratio(bulkheadSeconds, bareSeconds), bulkheadSeconds, bareSeconds, identities },
+        addOne: { value: ratio(addSeconds, bulkheadSeconds), addSeconds, stepsOnOtherWorkers },
+        ...figures,
+      };
+    }),
+  );
+}
+
+/** A preview touches no host, so these need not exist. */
+function timePreview(count: number): Promise<number> {
+  const hostKey = sshpk.generatePrivateKey("ed25519").toPublic().toString("ssh").split(" ", 2).join(" ");
+  const hosts = hostNames(count).map((name, index) => ({
+    name,
+    hostKey,
+    address: toAddress(toNumber("10.213.0.2") + index),
+  }));
+  return withStack("bench", (stack) => {
+    stack.setConfig(
+      { ...labStackConfig(hosts), nodeSubnet: "10.213.0.0/23", podSubnet: "10.244.0.0/15" },
+      labSecretPaths,
+    );
+    return seconds(() => mustRun(stack, ["preview"]));
+  });
+}
+
+export async function preview(): Promise<Figures> {
+  const fiftySeconds = await timePreview(50);
+  let fiveHundredSeconds = 0;
+  const megabytes = await peakMegabytes(async () => (fiveHundredSeconds = await timePreview(500)));
+  return {
+    preview500: { value: ratio(fiveHundredSeconds, fiftySeconds), fiveHundredSeconds, fiftySeconds, megabytes },
+  };
+}
