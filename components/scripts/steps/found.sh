@@ -31,6 +31,8 @@ start_static_pods "${components[@]}"
 quietly kubeadm init phase kubelet-start --config kubeadm.yaml
 within 40 kubelet_is_healthy || fail "The kubelet does not start. See 'journalctl -u kubelet', and the kubelet setting."
 wait_for_static_pods || fail "The control plane does not start. Mend the cause shown above."
+# The kubelet has been backing off from an API server that was not there, and would register up to 10 s late.
+systemctl restart kubelet
 # kubeadm needs system:masters once, to bind its own admin group. That credential never leaves tmpfs.
 quietly staged_phase kubeadm.yaml kubeconfig super-admin
 within 60 staged_phase kubeadm.yaml upload-config all
