@@ -1,6 +1,8 @@
 #!/bin/bash
 # shellcheck source=drain.sh
 source /usr/local/lib/bulkhead/drain.sh
+# shellcheck source=watchers.sh
+source /usr/local/lib/bulkhead/watchers.sh
 
 kubelet_config=/var/lib/kubelet/config.yaml
 kubelet_files=("$kubelet_config" /etc/default/kubelet /var/lib/kubelet/pki/serving.crt "$state/kubelet-revision")
@@ -104,6 +106,12 @@ node_is_back() {
 return_to_service() {
   within 180 node_is_back || fail "The node is not Ready. See 'journalctl -u kubelet' on it."
   within 30 uncordon "$NODE_NAME"
+  wait_for_watchers
+  rm -f "$state/watchers"
+}
+
+reboot_is_due() {
+  [[ $REBOOT && $REBOOT != "$(<"$state/rebooted")" ]]
 }
 
 # A step cannot outlive its host, so `resume` finishes this. Closing SSH keeps it from starting too early.
