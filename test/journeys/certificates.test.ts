@@ -1,0 +1,105 @@
+import execa from "execa";
+import fs from "node:fs";
+import { powerOff, powerOn } from "../../lab";
+import { describeInLab, eventually, TestCluster } from "../support/cluster";
+import { kubeletClient, servedCertificate, stateOf } from "../support/inspect";
+
+async function makeAuthority(name) {
+  const request = `req -x509 -newkey rsa:2048 -nodes -days 3650 -subj /CN=${name} -keyout - -out -`;
+  const { stdout } = await execa("openssl", request.split(" "));
+  const [keyPem, certPem] = stdout.split(/(?=-----BEGIN CERTIFICATE)/);
+  return { certPem: certPem!.replaceAll("\n", "\r\n"), keyPem };
+}
+
+describeInLab("certificates under the user's own CA", () => {
+  let cluster;
+  const served = () =>
+    Promise.all([
+      servedCertificate(cluster.node("cp1").address, 6443),
+      servedCertificate(cluster.node("cp1").address, 2379).catch(() => undefined),
+      servedCertificate(cluster.node("worker1").address, 10250),
+    ]).then((certificates) => certificates.filter((certificate) => certificate !== undefined));
+  const uids = async () => (await cluster.get("nodes,clusterroles")).items.map(({ metadata }) => metadata.uid);
+
+  beforeAll(async () => {
+    const certificates = { validityHours: 100, renewBeforeHours: 1 };
+    const config = { ca: await makeAuthority("own-ca"), certificates, controlPlaneController: {} };
+    cluster = await TestCluster.create("cert", ["cp1", "worker1"], config);
+    await cluster.up();
+  });
+  afterAll(() => cluster?.dispose());
+
+  test("the expiry date in the outputs is that of the certificate served, and verify warns of it", async () => {
+    const kubelet = (await served()).at(-1)!;
+    expect(kubelet.issuer).toBe("CN=own-ca");
+    const { nodes } = (await cluster.outputs()).certificateExpiry;
+    expect(Math.abs(Date.parse(nodes[cluster.name("worker1")]) - Date.parse(kubelet.validTo))).toBeLessThan(1000);
+    expect((await cluster.bulkhead("verify")).all).toMatch(/1 warning/);
+  });
+
+  test("an up inside the window renews them all, with no rejoin and no object replaced", async () => {
+    const [before, objects, kubeconfig] = [await served(), await uids(), (await cluster.outputs()).kubeconfig];
+    const ownKey = await cluster.on("worker1", `cat ${kubeletClient}`);
+    // The tls provider goes by the end date in state, so moving that is as good as waiting.
+    const state = JSON.parse((await cluster.stack.run(["stack", "export"])).stdout);
+    for (const { type, inputs, outputs } of state.deployment.resources) {
+      if (type.endsWith(":LocallySignedCert") && inputs.earlyRenewalHours > 0) {
+        outputs.validityEndTime = new Date(Date.now() + 30 * 60_000).toISOString();
+      }
+    }
+    const file = `${cluster.stack.dir}/aged.json`;
+    fs.writeFileSync(file, JSON.stringify(state));
+    expect((await cluster.stack.run(["stack", "import", "--file", file])).exitCode).toBe(0);
+    await cluster.up();
+
+    const after = await served();
+    expect(after.map(({ validTo }, index) => Date.parse(validTo) > Date.parse(before[index]!.validTo))).toEqual(
+      before.map(() => true),
+    );
+    expect((await cluster.outputs()).kubeconfig).not.toBe(kubeconfig);
+    expect(await uids()).toEqual(objects);
+    expect(await cluster.on("worker1", `cat ${kubeletClient}`)).toBe(ownKey);
+  });
+
+  test("a cluster whose leaves have expired is recovered by up", async () => {
+    const expire = (file, ca) =>
+      `openssl x509 -in ${file} -CA ${ca}.crt -CAkey ${ca}.key -not_before 20200101000000Z -not_after 20210101000000Z`;
+    const expirePem = (pem) =>
+      cluster.on(
+        "cp1",
+        `cd /etc/kubernetes/pki; cat >/tmp/c; ${expire("/tmp/c", "ca")}; openssl pkey -in /tmp/c; rm /tmp/c`,
+        pem,
+      );
+    const leaves = {
+      ca: ["apiserver", "apiserver-kubelet-client"],
+      "etcd/ca": ["etcd/server", "etcd/peer", "apiserver-etcd-client"],
+    };
+    for (const [ca, names] of Object.entries(leaves)) {
+      for (const name of names)
+        await cluster.on("cp1", `cd /etc/kubernetes/pki; ${expire(`${name}.crt`, ca)} -out new; mv new ${name}.crt`);
+    }
+    for (const node of ["cp1", "worker1"]) {
+      await cluster.on(
+        node,
+        `cat >${kubeletClient}; sync`,
+        await expirePem(await cluster.on(node, `cat ${kubeletClient}`)),
+      );
+      await powerOff(cluster.name(node));
+      await powerOn(cluster.name(node));
+    }
+    await expect(cluster.kubectl("get", "nodes", "--request-timeout=5s")).rejects.toThrow();
+
+    // By now Pulumi's own leaves would be due as well.
+    cluster.config.certificates = {};
+    await cluster.up();
+    await eventually(async () => expect(await cluster.readyNodes()).toEqual(["cp1", "worker1"]));
+    await cluster.expectSound();
+  });
+
+  test("the CA is not replaced by accident", async () => {
+    const other = await makeAuthority("other-ca");
+    expect(await cluster.refusal((config) => (config.ca = other))).toContain("pki: Fixed for the cluster's life");
+    expect(await cluster.refusal((config) => delete config.ca)).toContain("pki: Fixed for the cluster's life");
+    expect(JSON.stringify(await stateOf(cluster))).not.toContain("PRIVATE KEY");
+  });
+});
