@@ -16,7 +16,7 @@ type Values = pulumi.Input<Record<string, pulumi.Input<string>>>;
 
 const toolkits = {
   worker: [
-    ...["common", "host", "packages", "runtime", "drain", "watchers", "kubelet"].map((name) => `lib/${name}.sh`),
+    ...["common", "host", "packages", "runtime", "drain", "kubelet"].map((name) => `lib/${name}.sh`),
     ...["network.sh", "scrub.sh", "containerd-1.toml", "containerd-2.toml"].map((name) => `host/${name}`),
     ...["api", "network"].map((name) => `host/bulkhead-${name}.service`),
   ],

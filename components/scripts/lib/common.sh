@@ -110,5 +110,5 @@ wipe_node() {
   mkdir -p /var/lib/etcd
   find /var/lib/etcd -mindepth 1 -delete
   rm -rf /etc/kubernetes/{api-server,pki,tmp} /var/lib/cni/networks/bulkhead /var/lib/bulkhead/last-good \
-    "$state"/{joined,joining,etcd-peers,watchers,kubeadm.yaml,applied/{kubelet,certificates,control-plane}}
+    "$state"/{joined,joining,etcd-peers,kubeadm.yaml,applied/{kubelet,certificates,control-plane}}
 }

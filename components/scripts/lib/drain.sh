@@ -14,9 +14,26 @@ evictable_pods() {
     and (any(.metadata.ownerReferences[]?; .kind | IN("DaemonSet", "Node")) | not)'
 }
 
+has_run_for_a_minute() {
+  local name
+  # A new kubelet restarts the static pods some seconds after it reports Ready. Linux cuts names at 15 letters.
+  for name in kubelet etcd kube-apiserver kube-controller; do pgrep --exact --older 60 "$name" || return; done
+}
+
+# After a control plane restarts, the controllers wait for their lease and kube-proxy backs off for up to a minute.
+# A drain in that time would leave Services pointing at pods that are gone.
+wait_until_steady() {
+  [[ $ROLE == control-plane ]] || return 0
+  within 240 has_run_for_a_minute || fail "The control plane keeps restarting. See /var/log/pods on it."
+}
+
+is_cordoned() {
+  [[ $(api GET "/api/v1/nodes/$1" | jq .spec.unschedulable) == true ]]
+}
+
 # The annotation tells our cordon from an operator's, which is never lifted.
 cordon() {
-  [[ $(api GET "/api/v1/nodes/$1" | jq .spec.unschedulable) == true ]] ||
+  is_cordoned "$1" ||
     api PATCH "/api/v1/nodes/$1" '{"metadata":{"annotations":{"bulkhead/cordoned":"true"}},"spec":{"unschedulable":true}}'
 }
 
@@ -28,8 +45,10 @@ uncordon() {
 }
 
 drain() {
-  local deadline=$((SECONDS + DRAIN_TIMEOUT)) pods namespace pod reply blocker="Its pods did not stop."
+  local deadline pods namespace pod reply blocker="Its pods did not stop."
   within 60 cordon "$1"
+  if ! pods=$(evictable_pods "$1") || [[ $pods ]]; then wait_until_steady; fi
+  deadline=$((SECONDS + DRAIN_TIMEOUT))
   until pods=$(evictable_pods "$1") && [[ -z $pods ]]; do
     if ((SECONDS >= deadline)); then
       within 30 uncordon "$1"

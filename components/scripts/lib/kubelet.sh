@@ -1,8 +1,6 @@
 #!/bin/bash
 # shellcheck source=drain.sh
 source /usr/local/lib/bulkhead/drain.sh
-# shellcheck source=watchers.sh
-source /usr/local/lib/bulkhead/watchers.sh
 
 kubelet_config=/var/lib/kubelet/config.yaml
 kubelet_files=("$kubelet_config" /etc/default/kubelet /var/lib/kubelet/pki/serving.crt "$state/kubelet-revision")
@@ -105,9 +103,9 @@ node_is_back() {
 
 return_to_service() {
   within 180 node_is_back || fail "The node is not Ready. See 'journalctl -u kubelet' on it."
+  # It was upgraded or rebooted, so another node's drain comes next.
+  if [[ $ROLE == control-plane ]] && is_cordoned "$NODE_NAME"; then wait_until_steady; fi
   within 30 uncordon "$NODE_NAME"
-  wait_for_watchers
-  rm -f "$state/watchers"
 }
 
 reboot_is_due() {

@@ -18,7 +18,7 @@ configure_apt() {
 
 install_os_packages() {
   local package missing=()
-  for package in ca-certificates curl gpg haproxy iproute2 iptables jq nftables openssl; do
+  for package in ca-certificates curl gpg haproxy iproute2 iptables jq nftables openssl procps; do
     [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
   command -v containerd >/dev/null || missing+=(containerd runc)

@@ -19,9 +19,7 @@ fi
 if [[ $ROLE == control-plane ]]; then
   # shellcheck source=../lib/control-plane.sh
   source /usr/local/lib/bulkhead/control-plane.sh
-  if ! has_version kubelet || reboot_is_due; then note_watchers; fi
   converge_control_plane
-  wait_for_watchers
 fi
 if expired "$kubelet_client"; then enrol_again; fi
 converge_kubelet
