@@ -1,5 +1,5 @@
 #!/bin/bash
-# After everyone has joined: add-ons, labels and taints, and the removal of those who leave.
+# After everyone has joined: labels and taints, the removal of those who leave, and add-ons.
 # shellcheck disable=SC2016 # jq expands these.
 # shellcheck source-path=SCRIPTDIR/../lib source=../lib/addons.sh
 source /usr/local/lib/bulkhead/addons.sh
@@ -48,11 +48,12 @@ remove_strays() {
 }
 
 read_roster
-once_for addons "$ADDONS_REVISION" install_addons
 within 60 patch_nodes
 remove_leavers
 write_roster '$declared | map_values(select(.lost | not) | del(.lost) | .admitted = true)'
 once_for repair "$REPAIR" remove_strays
 apply core-bindings.json
 once_for encryption "$WRITING_KEY" within 300 rewrite_secrets
+# Last, so that no drain meets a restarting kube-proxy and nothing here competes with its start on every node.
+once_for addons "$ADDONS_REVISION" install_addons
 wait_for_roster
