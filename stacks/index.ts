@@ -3,6 +3,9 @@ import type { Cluster } from "../components";
 import { projectConfig, readStackConfig } from "./config";
 import { sshStack } from "./ssh";
 
+// Pulumi's SDK formats a stack trace for each of its promises, which is slow and fills memory in a large stack.
+if (!process.env.BULKHEAD_TRACE) Error.stackTraceLimit = 0;
+
 async function createCluster(): Promise<Cluster> {
   const { azure, ...config } = readStackConfig(projectConfig(pulumi.getProject(), pulumi.runtime.allConfig()));
   if (!azure) return sshStack(config);
