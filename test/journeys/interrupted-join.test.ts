@@ -76,6 +76,14 @@ describeInLab("a join that does not finish", () => {
     await cluster.up();
     expect(await cluster.readyNodes()).toEqual(["cp1", "worker1"]);
     expect(await leftovers()).toEqual([]);
+  });
+
+  test("a join that was cut off once its Node was Ready is done again", async () => {
+    await cluster.on("worker1", "mv /etc/bulkhead/joined /etc/bulkhead/joining");
+    cluster.config.repair = "rejoin";
+    await cluster.up();
+    expect(await cluster.on("worker1", "ls /etc/bulkhead")).toMatch(/^joined$/m);
+    await eventually(async () => expect(await cluster.readyNodes()).toEqual(["cp1", "worker1"]));
     await cluster.expectSound();
   });
 });

@@ -54,6 +54,13 @@ check_may_join() {
   fi
 }
 
+# kubeadm refuses the name of a Ready Node, which is what a join leaves if it is cut off late. Usually there is no Node.
+mark_not_ready() {
+  local api_ca=ca.crt api_client=enrolment.pem
+  api PATCH "/api/v1/nodes/$NODE_NAME/status" \
+    '{"status":{"conditions":[{"type":"Ready","status":"False","reason":"Rejoining"}]}}' >/dev/null 2>&1 || true
+}
+
 enrol_again() {
   systemctl stop kubelet
   rm -f /etc/kubernetes/kubelet.conf /var/lib/kubelet/pki/kubelet-client-*.pem

@@ -9,6 +9,7 @@ wait_for_clock
 if ! has_joined; then
   check_may_join
   begin_joining
+  mark_not_ready
   # kubeadm insists on this path, but what it writes there lands on tmpfs and goes with the step.
   ln -sf /run/bulkhead/bootstrap.conf /etc/kubernetes/bootstrap-kubelet.conf
   quietly kubeadm join --discovery-file enrolment.conf --node-name "$NODE_NAME" \
