@@ -27,8 +27,14 @@ is_serving() {
   [[ $(process_of "$1") ]] && curl -fksS -m 3 "${health_urls[$1]}"
 }
 
+logs_of() {
+  find /var/log/pods/kube-system_"$1"-* -name '*.log' "${@:2}" 2>/dev/null || true
+}
+
+# Every start has a log of its own. Older ones do not count, since a reboot makes one too.
 keeps_crashing() {
-  [[ $(find /var/log/pods/kube-system_"$1"-* -name 2.log -newer "$manifests/$1.yaml" 2>/dev/null) ]]
+  logs_of "$1" | grep -vxFf old-logs >>new-logs
+  (($(sort -u new-logs | wc -l) >= 3))
 }
 
 serving_or_crashing() {
@@ -36,8 +42,7 @@ serving_or_crashing() {
 }
 
 show_log() {
-  find /var/log/pods/kube-system_"$1"-* -name '*.log' -printf '%T@ %p\n' 2>/dev/null | sort -n | tail -n 1 |
-    cut -d' ' -f2 | xargs -r tail -n 4 | cut -c-400 >&2 || true
+  logs_of "$1" -printf '%T@ %p\n' | sort -n | tail -n 1 | cut -d' ' -f2 | xargs -r tail -n 4 | cut -c-400 >&2 || true
 }
 
 wait_for_static_pods() {
@@ -49,11 +54,14 @@ wait_for_static_pods() {
 
 # Usage: replace_static_pod COMPONENT MANIFEST
 replace_static_pod() {
+  logs_of "$1" >old-logs
+  rm -f new-logs
   if ! cmp -s "$2" "$manifests/$1.yaml"; then
     put "$2" "$manifests/$1.yaml"
     # A manifest that was edited by hand has the same stamp, so its process must be seen to end.
     within 60 test ! -e "$(process_of "$1")" || true
-    within 240 serving_or_crashing "$1" || true
   fi
+  # Also when nothing changed: an interrupted step may have put it there, or the host may have just booted.
+  within 240 serving_or_crashing "$1" || true
   within 15 is_serving "$1" || { show_log "$1" && return 1; }
 }
