@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { powerOff, testImage } from "../../lab";
 import { describeInLab, eventually, TestCluster } from "../support/cluster";
+import { storedSecret } from "../support/inspect";
 
 describeInLab("backup and restore", () => {
   let cluster: TestCluster;
@@ -31,6 +32,12 @@ describeInLab("backup and restore", () => {
       all: expect.stringContaining("exists"),
     });
     await cluster.kubectl("create", "configmap", "after-the-backup");
+  });
+
+  test("the encryption key rotates, so that the restores below are of an older key", async () => {
+    cluster.config.encryptionKey = 2;
+    await cluster.up();
+    expect(await storedSecret(cluster, "cp1", "kept")).toMatch(/^k8s:enc:secretbox:v1:key2:/);
   });
 
   test("a damaged file is refused, and so is a restore over living control planes", async () => {
