@@ -12,7 +12,7 @@ use_kubeconfig() {
 
 # curl_as_client ARGS: curl with $cert and $key.
 curl_as_client() {
-  curl -q -s --noproxy '*' --connect-timeout 3 --max-time 20 --cert <(printf '%s\n' "$cert") \
+  curl -q -s --noproxy '*' --connect-timeout 10 --max-time 20 --cert <(printf '%s\n' "$cert") \
     --key <(printf '%s\n' "$key") "$@"
 }
 

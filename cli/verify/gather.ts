@@ -8,13 +8,12 @@ import { Facts, succeeded } from "./facts";
 import { tryKubeconfig } from "./kubeconfig";
 import { clusterRun, hostRuns, type Run } from "./runs";
 
-const NODES_AT_ONCE = 64;
-
 export interface GatherOptions {
   proxyUrl?: string;
   warnDays: number;
   /** Seconds that one run may take. */
   timeout: number;
+  parallel: number;
 }
 
 const asError = (error: unknown): Error => (error instanceof Error ? error : new Error(String(error)));
@@ -34,10 +33,10 @@ async function observe(remote: Remote, { script, settings }: Run, seconds: numbe
   }
 }
 
-/** Probes every node at once. No node's trouble stops the others. */
+/** Probes several nodes at once. No node's trouble stops the others. */
 export async function gather(
   { inventory, kubeconfig }: ClusterOutputs,
-  { proxyUrl, warnDays, timeout }: GatherOptions,
+  { proxyUrl, warnDays, timeout, parallel }: GatherOptions,
   open: RemoteFactory = remoteFor,
 ): Promise<Evidence> {
   const hostRun = hostRuns(inventory);
@@ -66,7 +65,7 @@ export async function gather(
       open,
     ).catch(asError);
 
-  const limit = pLimit(NODES_AT_ONCE);
+  const limit = pLimit(parallel);
   const [hosts, tried] = await Promise.all([
     Promise.all(inventory.nodes.map(async (node) => ({ node, observed: await limit(probe, node) }))),
     tryKubeconfig(kubeconfig, proxyUrl).catch(asError),

@@ -8,7 +8,8 @@ import { formatReport } from "./table";
 export type { CheckResult, Report } from "./judge";
 export { formatReport };
 
-const defaults = { warnDays: 30, timeout: 600 };
+// Where nodes share processors, as in the lab, more at once would starve the API server that they question.
+const defaults = { warnDays: 30, timeout: 600, parallel: 10 };
 
 export const exitCodes: Record<Report["verdict"], number> = { pass: 0, fail: 1, incomplete: 2 };
 
@@ -27,6 +28,7 @@ export function verifyCommand(): Command {
     )
     .option("--warn-days <days>", "warn of certificates that end sooner", wholeNumber(0, 36_500), defaults.warnDays)
     .option("--timeout <seconds>", "give up on a node after this long", wholeNumber(1, 86_400), defaults.timeout)
+    .option("--parallel <nodes>", "probe this many nodes at once", wholeNumber(1, 500), defaults.parallel)
     .action(async (options: StackOptions & GatherOptions & { json?: boolean }) => {
       const report = await verify(await readCluster(await findStack(options)), options);
       console.log(options.json ? JSON.stringify(report, null, 2) : formatReport(report));

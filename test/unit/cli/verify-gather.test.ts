@@ -18,20 +18,22 @@ describe("gathering", () => {
     nodeNamed("w1", "worker"),
   );
 
-  async function gathered(trouble: Record<string, "dead" | "hung" | "no API">) {
+  async function gathered(trouble: Record<string, "dead" | "hung" | "no API">, parallel = 10) {
     const [runs, closed]: string[][] = [[], []];
+    let mostAtOnce = 0;
     const open: RemoteFactory = ({ host }: any): any => ({
       async run(_: string, settings: Record<string, string>) {
         runs.push(`${host} ${settings.DECLARED_NODES ? "cluster" : "host"}`);
+        mostAtOnce = Math.max(mostAtOnce, runs.filter((run) => run.endsWith("host")).length - closed.length);
         if (trouble[host] === "dead") throw new Error("no route");
         if (trouble[host] === "hung") return new Promise(() => {});
         return { exitCode: 0, stdout: print({ ...healthyCluster, ...(trouble[host] && { "list-nodes": ["000"] }) }) };
       },
       close: async () => closed.push(host),
     });
-    const evidence = await gather({ inventory, kubeconfig: "" }, { warnDays: 30, timeout: 0.05 }, open);
+    const evidence = await gather({ inventory, kubeconfig: "" }, { warnDays: 30, timeout: 0.05, parallel }, open);
     expect(closed.sort()).toEqual(["cp1", "cp2", "cp3", "w1"]);
-    return { evidence, runs: runs.sort() };
+    return { evidence, runs: runs.sort(), mostAtOnce };
   }
 
   test("each node gets one run, and one control plane a second", async () => {
@@ -43,6 +45,12 @@ describe("gathering", () => {
     expect(runs).toEqual(["cp1 host", "cp2 cluster", "cp2 host", "cp3 cluster", "cp3 host", "w1 host"]);
     expect(evidence.cluster).toBeInstanceOf(Facts);
     expect(evidence.hosts.map(({ observed }) => observed instanceof Facts)).toEqual([false, true, true, false]);
+  });
+
+  test.each([1, 2, 4])("%i at once still finds a control plane that answers", async (parallel) => {
+    const { evidence, mostAtOnce } = await gathered({ cp1: "no API" }, parallel);
+    expect(mostAtOnce).toBe(parallel);
+    expect(evidence.cluster).toBeInstanceOf(Facts);
   });
 
   test("with no API anywhere, the reason is kept", async () => {
