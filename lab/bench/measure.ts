@@ -17,13 +17,26 @@ export async function mustRun(stack: LabStack, args: string[]): Promise<string> 
 
 export const up = (stack: LabStack): Promise<string> => mustRun(stack, ["up", "--yes", "--skip-preview"]);
 
-export async function untilReady(hosts: LabHost[]): Promise<void> {
-  const list = ["kubectl", "--kubeconfig", "/etc/kubernetes/admin.conf", "get", "nodes"];
+async function untilListed([first]: LabHost[], query: string[], ready: RegExp, count: number): Promise<void> {
+  const list = ["kubectl", "--kubeconfig", "/etc/kubernetes/admin.conf", "get", ...query];
   for (const deadline = Date.now() + 600_000; Date.now() < deadline; await sleep(300)) {
-    const { stdout } = await execOnHost(hosts[0]!.name, list);
-    if (stdout.match(/\sReady\s/g)?.length === hosts.length) return;
+    if ((await execOnHost(first!.name, list)).stdout.match(ready)?.length === count) return;
   }
-  throw new Error("The nodes did not become Ready.");
+  throw new Error(`The ${query[0]} did not become Ready.`);
+}
+
+export interface BuildTimes {
+  nodesReady: number;
+  proxiesReady: number;
+}
+
+/** The second time counts what a build can leave for later: kube-proxy on each node. */
+export async function timeUntilReady(hosts: LabHost[], build: () => Promise<unknown>): Promise<BuildTimes> {
+  const proxies = ["pods", "-n", "kube-system", "-l", "k8s-app=kube-proxy"];
+  const nodesReady = build().then(() => untilListed(hosts, ["nodes"], /\sReady\s/g, hosts.length));
+  const proxiesReady = nodesReady.then(() => untilListed(hosts, proxies, /\s1\/1\s/g, hosts.length));
+  const times = await Promise.all([seconds(() => nodesReady), seconds(() => proxiesReady)]);
+  return { nodesReady: times[0], proxiesReady: times[1] };
 }
 
 /** The resident memory of a process and all below it. One that ends meanwhile counts as nothing. */

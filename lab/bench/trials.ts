@@ -7,7 +7,7 @@ import { bootHosts, removeHosts, type LabHost } from "../index";
 import { LabStack } from "../pulumi";
 import { labSecretPaths, labStackConfig } from "../stack-config";
 import { runBareKubeadm, stageBareKubeadm } from "./bare";
-import { loginCount, mustRun, peakMegabytes, seconds, untilReady, up } from "./measure";
+import { type BuildTimes, loginCount, mustRun, peakMegabytes, seconds, timeUntilReady, up } from "./measure";
 
 /** `value` is the figure that the target is set for; the rest is what it was made of. */
 export type Figures = Record<string, { value: number } & Record<string, number>>;
@@ -27,28 +27,36 @@ async function withHosts<T>(names: string[], work: (hosts: LabHost[]) => Promise
   return work(await bootHosts(names)).finally(() => removeHosts(names));
 }
 
-const timeBareKubeadm = (count: number): Promise<number> =>
+const timeBareKubeadm = (count: number): Promise<BuildTimes> =>
   withHosts(hostNames(count), async (hosts) => {
     await stageBareKubeadm(hosts);
-    return seconds(() => runBareKubeadm(hosts).then(() => untilReady(hosts)));
+    return timeUntilReady(hosts, () => runBareKubeadm(hosts));
   });
 
-function timeBuild(stack: LabStack, hosts: LabHost[]): Promise<number> {
+function timeBuild(stack: LabStack, hosts: LabHost[]): Promise<BuildTimes> {
   stack.setConfig(labStackConfig(hosts), labSecretPaths);
-  return seconds(() => up(stack).then(() => untilReady(hosts)));
+  return timeUntilReady(hosts, () => up(stack));
 }
 
+const compare = (bulkhead: BuildTimes, bare: BuildTimes): Figures[string] => ({
+  value: ratio(bulkhead.nodesReady, bare.nodesReady),
+  bulkheadSeconds: bulkhead.nodesReady,
+  bareSeconds: bare.nodesReady,
+  withProxy: ratio(bulkhead.proxiesReady, bare.proxiesReady),
+  bulkheadWithProxySeconds: bulkhead.proxiesReady,
+  bareWithProxySeconds: bare.proxiesReady,
+});
+
 export async function small(): Promise<Figures> {
-  const bareSeconds = await timeBareKubeadm(3);
-  const bulkheadSeconds = await withHosts(hostNames(3), (hosts) =>
-    withStack("bench", (stack) => timeBuild(stack, hosts)),
-  );
-  return { small: { value: ratio(bulkheadSeconds, bareSeconds), bulkheadSeconds, bareSeconds } };
+  const bare = await timeBareKubeadm(3);
+  const bulkhead = await withHosts(hostNames(3), (hosts) => withStack("bench", (stack) => timeBuild(stack, hosts)));
+  return { small: compare(bulkhead, bare) };
 }
 
 async function distinctIdentities(stack: LabStack): Promise<number> {
   const cli = path.join(packageRoot, "dist/cli/main.js");
-  const { stdout } = await execa.node(cli, ["verify", "--json", "--stack", stack.name], { reject: false });
+  const { stdout, failed } = await execa.node(cli, ["verify", "--json", "--stack", stack.name], { reject: false });
+  if (failed) console.error(`verify did not pass:\n${stdout}`);
   return Number(/(\d+) distinct identities/.exec(stdout)?.[1] ?? 0);
 }
 
@@ -67,19 +75,19 @@ async function unchanged(stack: LabStack, hosts: LabHost[]): Promise<Figures> {
 }
 
 export async function fifty(): Promise<Figures> {
-  const bareSeconds = await timeBareKubeadm(50);
+  const bare = await timeBareKubeadm(50);
   return withHosts(hostNames(51), (all) =>
     withStack("bench", async (stack) => {
       const hosts = all.slice(0, 50);
-      const bulkheadSeconds = await timeBuild(stack, hosts);
+      const bulkhead = await timeBuild(stack, hosts);
       const identities = await distinctIdentities(stack);
       const figures = await unchanged(stack, hosts);
       const before = await loginCount(hosts.slice(1));
-      const addSeconds = await timeBuild(stack, all);
+      const addSeconds = (await timeBuild(stack, all)).nodesReady;
       const stepsOnOtherWorkers = (await loginCount(hosts.slice(1))) - before;
       return {
-        fifty: { value: ratio(bulkheadSeconds, bareSeconds), bulkheadSeconds, bareSeconds, identities },
-        addOne: { value: ratio(addSeconds, bulkheadSeconds), addSeconds, stepsOnOtherWorkers },
+        fifty: { ...compare(bulkhead, bare), identities },
+        addOne: { value: ratio(addSeconds, bulkhead.nodesReady), addSeconds, stepsOnOtherWorkers },
         ...figures,
       };
     }),
