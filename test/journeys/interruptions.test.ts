@@ -6,7 +6,7 @@ import { etcdMembers } from "../support/inspect";
 import { secret, secretValue } from "../support/workloads";
 
 const seed = Number(process.env.BULKHEAD_SEED ?? 1);
-const blowsPerOperation = 5;
+const blowsPerOperation = 7;
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 function descendantsOf(pid): number[] {
