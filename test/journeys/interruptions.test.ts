@@ -6,7 +6,8 @@ import { etcdMembers } from "../support/inspect";
 import { secret, secretValue } from "../support/workloads";
 
 const seed = Number(process.env.BULKHEAD_SEED ?? 1);
-const blowsPerOperation = 7;
+const blowsPerOperation = 5;
+const leastBlows = 20;
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 function descendantsOf(pid): number[] {
@@ -66,6 +67,23 @@ describeInLab(`interruptions, from seed ${seed}`, () => {
     await cluster.expectSound();
   }
 
+  const addHost = (host) => cluster.add([host], { kubernetesVersion: cluster.config.kubernetesVersion });
+
+  async function interruptedJoin(host) {
+    await addHost(host);
+    await interrupted("join", host, "kubeadm join", 1500);
+  }
+
+  async function interruptedPromotion(host) {
+    await addHost(host);
+    await interrupted("promotion", host, "kubeadm join", 6000);
+  }
+
+  async function interruptedRemoval(host) {
+    cluster.drop(host);
+    await interrupted("removal", "cp1", "remove_leavers", 2000);
+  }
+
   beforeAll(async () => {
     mirror = await startMirror(["1.33.4", "1.34.3"]);
     const config = { ...mirror.settings, kubernetesVersion: "1.33.4" };
@@ -81,29 +99,26 @@ describeInLab(`interruptions, from seed ${seed}`, () => {
     await cluster.apply(secret("data", "precious"));
   });
 
-  test("a worker's join converges", async () => {
-    await cluster.add(["worker1"], { kubernetesVersion: "1.33.4" });
-    await interrupted("join", "worker1", "kubeadm join", 1500);
-  });
+  test("a worker's join converges", () => interruptedJoin("worker1"));
 
-  test("a control plane's join converges", async () => {
-    await cluster.add(["cp2"], { kubernetesVersion: "1.33.4" });
-    await interrupted("promotion", "cp2", "kubeadm join", 6000);
-  });
+  test("a control plane's join converges", () => interruptedPromotion("cp2"));
 
-  test("a control plane's removal converges", async () => {
-    cluster.drop("cp2");
-    await interrupted("removal", "cp1", "remove_leavers", 2000);
-  });
+  test("a control plane's removal converges", () => interruptedRemoval("cp2"));
 
   test("an upgrade converges", async () => {
     cluster.config.kubernetesVersion = "1.34.3";
     await interrupted("upgrade", "cp1", "kubeadm join", 15_000);
   });
 
-  test("at least 20 blows landed, and no data was lost", async () => {
+  // How many blows find work still to be done varies from run to run.
+  test(`further rounds converge until ${leastBlows} blows have landed, and no data is lost`, async () => {
+    for (let round = 2; round <= 4 && landed.length < leastBlows; round++) {
+      await interruptedJoin(`worker${round}`);
+      await interruptedPromotion(`cp${round + 1}`);
+      await interruptedRemoval(`cp${round + 1}`);
+    }
     console.log(landed.join("\n"));
-    expect(landed.length).toBeGreaterThanOrEqual(20);
+    expect(landed.length).toBeGreaterThanOrEqual(leastBlows);
     expect(await secretValue(cluster, "data")).toBe("precious");
   });
 });
