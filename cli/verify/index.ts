@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { maxNodes } from "../../components/plan/nodes";
 import { proxyUrl, wholeNumber } from "../options";
 import { type ClusterOutputs, findStack, readCluster, type StackOptions, withStackOptions } from "../stack";
 import { gather, type GatherOptions } from "./gather";
@@ -28,7 +29,7 @@ export function verifyCommand(): Command {
     )
     .option("--warn-days <days>", "warn of certificates that end sooner", wholeNumber(0, 36_500), defaults.warnDays)
     .option("--timeout <seconds>", "give up on a node after this long", wholeNumber(1, 86_400), defaults.timeout)
-    .option("--parallel <nodes>", "probe this many nodes at once", wholeNumber(1, 500), defaults.parallel)
+    .option("--parallel <nodes>", "probe this many nodes at once", wholeNumber(1, maxNodes), defaults.parallel)
     .action(async (options: StackOptions & GatherOptions & { json?: boolean }) => {
       const report = await verify(await readCluster(await findStack(options)), options);
       console.log(options.json ? JSON.stringify(report, null, 2) : formatReport(report));

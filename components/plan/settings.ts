@@ -4,6 +4,7 @@ import { z } from "zod";
 import { authorizedKeysSchema } from "./authorized-keys";
 import { controllerSettingsSchema } from "./controller-rbac";
 import { cidr, dnsName, dnsNamePattern, endpoint, flag, integer, multiline, oneOf, pem, text, url } from "./fields";
+import { maxNodes } from "./nodes";
 
 const webUrl = url(/^https?$/);
 
@@ -226,7 +227,7 @@ export const clusterSettingsSchema = z.strictObject({
     })
     .optional(),
   certificates: certificatesSchema.prefault({}),
-  maxUnavailable: integer(1, 500).default(1).describe("How many workers an upgrade or reboot drains at once."),
+  maxUnavailable: integer(1, maxNodes).default(1).describe("How many workers an upgrade or reboot drains at once."),
   drainTimeoutSeconds: integer(1, 3600).default(300).describe("When a blocked drain gives up."),
   reboot: text.default("").describe("A new value drains and reboots every node in turn."),
   repair: text.default("").describe("A new value runs every step again, which undoes drift."),
