@@ -17,10 +17,10 @@ export async function mustRun(stack: LabStack, args: string[]): Promise<string> 
 
 export const up = (stack: LabStack): Promise<string> => mustRun(stack, ["up", "--yes", "--skip-preview"]);
 
-async function untilListed([first]: LabHost[], query: string[], ready: RegExp, count: number): Promise<void> {
+async function untilOnePerHost(hosts: LabHost[], query: string[], ready: RegExp): Promise<void> {
   const list = ["kubectl", "--kubeconfig", "/etc/kubernetes/admin.conf", "get", ...query];
   for (const deadline = Date.now() + 600_000; Date.now() < deadline; await sleep(300)) {
-    if ((await execOnHost(first!.name, list)).stdout.match(ready)?.length === count) return;
+    if ((await execOnHost(hosts[0]!.name, list)).stdout.match(ready)?.length === hosts.length) return;
   }
   throw new Error(`The ${query[0]} did not become Ready.`);
 }
@@ -33,8 +33,8 @@ export interface BuildTimes {
 /** The second time counts what a build can leave for later: kube-proxy on each node. */
 export async function timeUntilReady(hosts: LabHost[], build: () => Promise<unknown>): Promise<BuildTimes> {
   const proxies = ["pods", "-n", "kube-system", "-l", "k8s-app=kube-proxy"];
-  const nodesReady = build().then(() => untilListed(hosts, ["nodes"], /\sReady\s/g, hosts.length));
-  const proxiesReady = nodesReady.then(() => untilListed(hosts, proxies, /\s1\/1\s/g, hosts.length));
+  const nodesReady = build().then(() => untilOnePerHost(hosts, ["nodes"], /\sReady\s/g));
+  const proxiesReady = nodesReady.then(() => untilOnePerHost(hosts, proxies, /\s1\/1\s/g));
   const times = await Promise.all([seconds(() => nodesReady), seconds(() => proxiesReady)]);
   return { nodesReady: times[0], proxiesReady: times[1] };
 }
