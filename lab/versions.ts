@@ -5,3 +5,13 @@ export const debianCodename = "trixie";
 export const etcdVersion = "3.5.16";
 export const corednsVersion = "1.8.4";
 export const cniPluginsVersion = "1.1.1";
+
+/** What the current flavour compiles. Its etcd is the one that each kubeadm names. */
+export const currentContainerdVersion = "2.3.9";
+export const currentCorednsVersion = "1.12.1";
+export const goVersion = "1.26";
+
+export interface Flavour {
+  /** containerd 2, and the etcd and CoreDNS that kubeadm itself names. They are compiled, which needs Go. */
+  current?: boolean;
+}

@@ -4,6 +4,7 @@ import { kubernetesPackages } from "../packages";
 import { cached } from "../setup/cache";
 import { prepareMachine } from "../setup/machine";
 import { runContained } from "../setup/run";
+import type { Flavour } from "../versions";
 import { bareDebian, preparedDebian } from "./debian";
 
 /** What a new host's disk starts from. Hosts share it and never write to it. */
@@ -20,7 +21,8 @@ export async function bareSystem(): Promise<System> {
   return { layers: [await bareDebian()] };
 }
 
-export async function preparedSystem(version: string): Promise<System> {
+export async function preparedSystem(version: string, { current }: Flavour = {}): Promise<System> {
+  if (current) throw new Error("The current flavour cannot be built yet.");
   await prepareMachine();
   const parts = await Promise.all([preparedDebian(), kubernetesPackages(version), imageLayout(version)]);
   const script = "systems/install-kubernetes.sh";
