@@ -1,7 +1,7 @@
 import Table from "cli-table3";
 import { Command } from "commander";
 import execa from "execa";
-import { bootHosts, defaultKubernetesVersion, labDown, labLogin, loginKeyFile } from "../lab";
+import { bootHosts, type BootOptions, defaultKubernetesVersion, labDown, labLogin, loginKeyFile } from "../lab";
 import { execArguments } from "../lab/hosts/exec";
 import { requireLab } from "../lab/setup/machine";
 
@@ -11,9 +11,9 @@ function hostName(typed: string): string {
   return typed.trim().toLowerCase();
 }
 
-async function up(names: string[], options: { kubernetesVersion: string; bare?: boolean }): Promise<void> {
+async function up(names: string[], options: BootOptions & { kubernetesVersion: string }): Promise<void> {
   const kubernetesVersion = options.kubernetesVersion.trim().replace(/^v/i, "");
-  const hosts = await bootHosts(names.map(hostName), { kubernetesVersion, bare: options.bare });
+  const hosts = await bootHosts(names.map(hostName), { ...options, kubernetesVersion });
   const table = new Table({ head: ["Host", "Address", "Host key"], style: { head: [], border: [], compact: true } });
   table.push(...hosts.map((host) => [host.name, host.address, host.hostKey]));
   console.log(`${table.toString()}\nLog in as ${labLogin().user} with the key ${loginKeyFile}`);
@@ -42,6 +42,7 @@ export function labCommand(): Command {
     .argument("[hosts...]", "host names", defaultHosts)
     .option("--kubernetes-version <version>", "the release that new hosts have installed", defaultKubernetesVersion)
     .option("--bare", "new hosts have nothing of Kubernetes")
+    .option("--current", "new hosts have containerd 2, and the etcd and CoreDNS that kubeadm names")
     .action(up);
   lab.command("down").description("remove every host, with its disk, and the bridge").action(down);
   lab

@@ -15,6 +15,8 @@ export interface BootOptions {
   kubernetesVersion?: string;
   /** A new host has systemd, sshd, sudo and apt, and nothing of Kubernetes. */
   bare?: boolean;
+  /** A new host has containerd 2, and the etcd and CoreDNS that kubeadm names. */
+  current?: boolean;
   /** By host name. The others get the lowest that are free. */
   addresses?: Record<string, string>;
 }
@@ -45,8 +47,8 @@ async function remove(name: string): Promise<void> {
 export async function bootHosts(names: string[], options: BootOptions = {}): Promise<LabHost[]> {
   requireLab();
   names.forEach(hostDir);
-  const { bare = false, kubernetesVersion = defaultKubernetesVersion, addresses = {} } = options;
-  const system = await (bare ? bareSystem() : preparedSystem(kubernetesVersion));
+  const { bare = false, current = false, kubernetesVersion = defaultKubernetesVersion, addresses = {} } = options;
+  const system = await (bare ? bareSystem() : preparedSystem(kubernetesVersion, { current }));
   return changePool(async () => {
     const existing = new Map(allRecords().map((host) => [host.name, host.address]));
     const assigned = assignAddresses(names, new Map(Object.entries(addresses)), existing);
