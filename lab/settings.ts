@@ -1,18 +1,19 @@
 import { corednsTag, etcdTag, imageRepository } from "./images/names";
 import { labNetwork } from "./network";
+import type { Flavour } from "./versions";
 
 export interface LabClusterSettings {
   nodeSubnet: string;
   imageRepository: string;
-  etcd: { imageTag: string };
-  dns: { imageTag: string; corefile: string };
+  etcd?: { imageTag: string };
+  dns?: { imageTag: string; corefile: string };
   kubelet: Record<string, unknown>;
   kubeProxy: Record<string, unknown>;
   ignorePreflightErrors: string[];
   containerd: { restrictOomScoreAdj: boolean };
 }
 
-// kubeadm's own has options that this CoreDNS predates, and forwards to a resolver that the lab lacks.
+// kubeadm's own has options that the default flavour's CoreDNS predates.
 const corefile = `.:53 {
     errors
     health
@@ -28,12 +29,13 @@ const corefile = `.:53 {
 `;
 
 /** The ordinary cluster options that make up for the lab's shared kernel, shared disk and lack of internet. */
-export function labClusterSettings(): LabClusterSettings {
+export function labClusterSettings(): Required<LabClusterSettings>;
+export function labClusterSettings(flavour: Flavour): LabClusterSettings;
+export function labClusterSettings({ current }: Flavour = {}): LabClusterSettings {
   return {
     nodeSubnet: labNetwork.subnet,
     imageRepository,
-    etcd: { imageTag: etcdTag },
-    dns: { imageTag: corednsTag, corefile },
+    ...(!current && { etcd: { imageTag: etcdTag }, dns: { imageTag: corednsTag, corefile } }),
     kubelet: {
       failSwapOn: false,
       // The disk is the machine's, and an image that is collected cannot be pulled again.

@@ -1,7 +1,7 @@
 import type { LabHost } from "./hosts/record";
 import { labLogin } from "./login";
 import { labClusterSettings } from "./settings";
-import { defaultKubernetesVersion } from "./versions";
+import { defaultKubernetesVersion, type Flavour } from "./versions";
 
 export const labSecretPaths = ["ssh.privateKey"];
 
@@ -18,11 +18,14 @@ export const labNode = ({ name, address, hostKey }: LabHost): LabNode => ({
 });
 
 /** The config of an ordinary SSH stack on these hosts. */
-export function labStackConfig(hosts: LabHost[]): Record<string, unknown> & { nodes: LabNode[] } {
+export function labStackConfig(
+  hosts: LabHost[],
+  flavour: Flavour = {},
+): Record<string, unknown> & { nodes: LabNode[] } {
   const { user, privateKey } = labLogin();
   return {
     kubernetesVersion: defaultKubernetesVersion,
-    ...labClusterSettings(),
+    ...labClusterSettings(flavour),
     ssh: { user, privateKey },
     nodes: hosts.map(labNode),
   };

@@ -1,13 +1,13 @@
 export const defaultKubernetesVersion = "1.34.3";
 export const debianCodename = "trixie";
 
-/** What Debian 13 and conda-forge carry. The lab's images are tagged with these, not with kubeadm's defaults. */
+/** What Debian 13 and conda-forge carry. The default flavour's images are tagged with these, not with kubeadm's defaults. */
 export const etcdVersion = "3.5.16";
 export const corednsVersion = "1.8.4";
 export const cniPluginsVersion = "1.1.1";
 
 /** What the current flavour compiles. Its etcd is the one that each kubeadm names. */
-export const currentContainerdVersion = "2.3.9";
+export const currentContainerdVersion = "2.2.3";
 export const currentCorednsVersion = "1.12.1";
 export const goVersion = "1.26";
 

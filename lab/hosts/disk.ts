@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { labLogin } from "../login";
+import { labNetwork } from "../network";
 import { run } from "../setup/run";
 import { type Tree, writeTree } from "../setup/tree";
 import type { System } from "../systems";
@@ -19,6 +20,8 @@ async function writeIdentity(root: string, name: string, address: string): Promi
   await writeTree(root, {
     "/etc/hostname": { text: `${name}\n` },
     "/etc/hosts": { text: `127.0.0.1 localhost\n::1 localhost\n${address} ${name}\n` },
+    // Nothing answers there, but CoreDNS does not start on kubeadm's Corefile without a resolver to forward to.
+    "/etc/resolv.conf": { text: `nameserver ${labNetwork.gateway}\n` },
     "/etc/machine-id": { text: `${randomBytes(16).toString("hex")}\n`, mode: 0o444 },
     "/etc/ssh": { folder: 0o755 },
     ...home("/root", 0),

@@ -1,88 +1,77 @@
-import fs from "node:fs/promises";
 import path from "node:path";
+import { compiledCoredns } from "../go/programs";
 import { cached } from "../setup/cache";
 import { run } from "../setup/run";
 import type { Tree } from "../setup/tree";
 import { debianParts } from "../systems/debian";
 import { controlPlanePrograms, corednsPath, kubernetesBinaries } from "../tools";
-import { etcdVersion } from "../versions";
+import type { Flavour } from "../versions";
+import { etcdImage } from "./etcd";
+import { busybox, libraries, programs, skeleton } from "./layers";
 import { corednsTag, etcdTag, imageRepository, testImage } from "./names";
 import { type Image, writeLayout } from "./oci";
 
-const skeleton: Tree = {
-  "/tmp": { folder: 0o1777 },
-  "/etc/passwd": { text: "root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n" },
-  "/etc/group": { text: "root:x:0:\nnogroup:x:65534:\n" },
-};
-
-function programs(folder: string, names: string[]): Tree {
-  return Object.fromEntries(names.map((name) => [`/usr/local/bin/${name}`, { copy: path.join(folder, name) }]));
-}
-
-/** The loader, glibc and the libraries of nft. Even conda-forge's "static" programs need the loader. */
-async function libraries(parts: string): Promise<Tree> {
-  const names = (await fs.readdir(path.join(parts, "usr/lib"))).filter((name) => name.includes("linux"));
-  return {
-    ...skeleton,
-    ...Object.fromEntries(names.map((name) => [`/usr/lib/${name}`, { copy: path.join(parts, "usr/lib", name) }])),
-    "/usr/lib64": { copy: path.join(parts, "usr/lib64") },
-    "/lib": { link: "usr/lib" },
-    "/lib64": { link: "usr/lib64" },
-  };
-}
-
-async function busybox(parts: string): Promise<Tree> {
-  const program = path.join(parts, "usr/bin/busybox");
-  const applets = (await run([program, "--list"])).split("\n");
-  return {
-    ...skeleton,
-    ...Object.fromEntries(applets.map((applet) => [`/bin/${applet}`, { link: "busybox" }])),
-    "/bin/busybox": { copy: program },
-  };
-}
-
-async function pauseImageName(bin: string, version: string): Promise<string> {
+/** The tags that kubeadm picks when its config names none. */
+async function kubeadmTags(bin: string, version: string): Promise<Record<"etcd" | "coredns" | "pause", string>> {
   const flags = [`--kubernetes-version=${version}`, `--image-repository=${imageRepository}`];
-  const names = await run([path.join(bin, "kubeadm"), "config", "images", "list", ...flags]);
-  return names.split("\n").find((name) => name.includes("/pause:"))!;
+  const names = (await run([path.join(bin, "kubeadm"), "config", "images", "list", ...flags])).split("\n");
+  const tag = (image: string): string => names.find((name) => name.includes(`/${image}:`))!.split(":")[1]!;
+  return { etcd: tag("etcd"), coredns: tag("coredns"), pause: tag("pause") };
 }
 
-async function checkEtcdVersion(parts: string): Promise<void> {
-  const [found] = (await run(["chroot", parts, "/usr/bin/etcd", "--version"])).split("\n");
-  if (found?.endsWith(` ${etcdVersion}`)) return;
-  throw new Error(`Debian's etcd says "${found}". Change etcdVersion in lab/versions.ts from ${etcdVersion} to match.`);
+interface Extras {
+  /** The layers under the program's own. */
+  below?: Tree[];
+  flags?: string[];
 }
 
-async function describeImages(version: string): Promise<Image[]> {
-  const [bin, coredns, parts] = await Promise.all([kubernetesBinaries(version), corednsPath(), debianParts()]);
-  const [base, shell, pause] = await Promise.all([
-    libraries(parts),
-    busybox(parts),
-    pauseImageName(bin, version),
-    checkEtcdVersion(parts),
-  ]);
-  const image = (name: string, tag: string, files: Tree): Image => ({
+/** The official CoreDNS and pause images keep their one program at the root, where PATH does not find it. */
+function rootProgramImage(name: string, tag: string, program: string, { below = [], flags = [] }: Extras): Image {
+  return {
     name: `${imageRepository}/${name}:${tag}`,
+    command: [`/${name}`, ...flags],
+    layers: [...below, { [`/${name}`]: { copy: program } }],
+  };
+}
+
+async function describeImages(version: string, { current }: Flavour): Promise<Image[]> {
+  const [bin, coredns, parts] = await Promise.all([
+    kubernetesBinaries(version),
+    current ? compiledCoredns() : corednsPath(),
+    debianParts(),
+  ]);
+  const [base, shell, picked] = await Promise.all([libraries(parts), busybox(parts), kubeadmTags(bin, version)]);
+  const tags = current ? picked : { ...picked, etcd: etcdTag, coredns: corednsTag };
+  const image = (name: string, files: Tree): Image => ({
+    name: `${imageRepository}/${name}:v${version}`,
     command: [name],
     layers: [base, files],
   });
   return [
-    ...controlPlanePrograms.map((name) => image(name, `v${version}`, programs(bin, [name]))),
-    image("kube-proxy", `v${version}`, { ...programs(bin, ["kube-proxy"]), ...programs(`${parts}/usr/sbin`, ["nft"]) }),
-    image("etcd", etcdTag, programs(`${parts}/usr/bin`, ["etcd", "etcdctl", "etcdutl"])),
-    image("coredns", corednsTag, programs(path.dirname(coredns), ["coredns"])),
-    { name: pause, command: ["catatonit", "-P"], layers: [programs(`${parts}/usr/bin`, ["catatonit"])] },
+    ...controlPlanePrograms.map((name) => image(name, programs(bin, [name]))),
+    image("kube-proxy", { ...programs(bin, ["kube-proxy"]), ...programs(`${parts}/usr/sbin`, ["nft"]) }),
+    await etcdImage(tags.etcd),
+    rootProgramImage("coredns", tags.coredns, coredns, { below: [current ? skeleton : base] }),
+    rootProgramImage("pause", tags.pause, `${parts}/usr/bin/catatonit`, { flags: ["-P"] }),
     { name: testImage, command: [], layers: [shell] },
   ];
 }
 
-/** An OCI image layout with every image that kubeadm needs for one release, and one for test pods. */
-export async function imageLayout(version: string): Promise<string> {
-  const images = await describeImages(version);
+function cachedLayout(name: string, what: string, images: Image[]): Promise<string> {
   return cached({
-    name: `images-${version}`,
-    activity: `building the images of Kubernetes ${version}`,
+    name: `images-${name}`,
+    activity: `building ${what}`,
     inputs: images,
     build: (directory) => writeLayout(directory, images),
   });
+}
+
+/** An OCI image layout with every image that kubeadm needs for one release, and one for test pods. */
+export async function imageLayout(version: string, flavour: Flavour = {}): Promise<string> {
+  return cachedLayout(version, `the images of Kubernetes ${version}`, await describeImages(version, flavour));
+}
+
+/** An OCI image layout with one etcd image. */
+export async function etcdLayout(tag: string): Promise<string> {
+  return cachedLayout(`etcd-${tag}`, `the image of etcd ${tag}`, [await etcdImage(tag)]);
 }

@@ -10,7 +10,7 @@ export interface Image {
   /** With its registry and tag. */
   name: string;
   command: string[];
-  /** Bottom first. Images that name the same object share that layer. */
+  /** Bottom first. Images that name the same files share that layer. */
   layers: Tree[];
 }
 
@@ -63,12 +63,12 @@ async function addManifest(layout: string, { name, command }: Image, layers: Des
 /** Writes images as an OCI image layout, with uncompressed layers. */
 export async function writeLayout(layout: string, images: Image[]): Promise<void> {
   await fs.mkdir(path.join(layout, "blobs/sha256"), { recursive: true });
-  const distinct = new Set(images.flatMap((image) => image.layers));
-  const layers = new Map([...distinct].map((files) => [files, addLayer(layout, files)]));
+  const distinct = new Map(images.flatMap((image) => image.layers).map((files) => [JSON.stringify(files), files]));
+  const layers = new Map([...distinct].map(([key, files]) => [key, addLayer(layout, files)]));
   await Promise.all(layers.values());
   const manifests = await Promise.all(
     images.map(async (image) =>
-      addManifest(layout, image, await Promise.all(image.layers.map((files) => layers.get(files)!))),
+      addManifest(layout, image, await Promise.all(image.layers.map((files) => layers.get(JSON.stringify(files))!))),
     ),
   );
   await fs.writeFile(path.join(layout, "oci-layout"), JSON.stringify({ imageLayoutVersion: "1.0.0" }));

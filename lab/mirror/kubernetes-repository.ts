@@ -12,16 +12,26 @@ export interface KubernetesRepository {
   routes: Map<string, Served>;
 }
 
+const minorOf = (version: string): string => `${semver.major(version)}.${semver.minor(version)}`;
+
 async function packageLinks(version: string): Promise<Tree> {
   const folder = await kubernetesPackages(version);
-  const repository = `/v${semver.major(version)}.${semver.minor(version)}/deb`;
+  const repository = `/v${minorOf(version)}/deb`;
   const names = await fs.readdir(folder);
   return Object.fromEntries(names.map((name) => [`${repository}/${name}`, { link: path.join(folder, name) }]));
 }
 
 /** One signed flat repository for each minor version, under `prefix`, laid out as the Kubernetes project's are. */
-export async function kubernetesRepository(prefix: string, versions: string[]): Promise<KubernetesRepository> {
+export async function kubernetesRepository(
+  prefix: string,
+  versions: string[],
+  expiredKeyFor: string[] = [],
+): Promise<KubernetesRepository> {
   const links: Tree = Object.assign({}, ...(await Promise.all(versions.toSorted().map(packageLinks))));
+  const unserved = expiredKeyFor.find((minor) => !versions.map(minorOf).includes(minor));
+  if (unserved !== undefined) {
+    throw new Error(`expiredKeyFor names "${unserved}", but the mirror serves ${versions.map(minorOf).join(", ")}.`);
+  }
   const script = "mirror/sign-repositories.sh";
   const built = await cached({
     name: "repository",
@@ -33,9 +43,16 @@ export async function kubernetesRepository(prefix: string, versions: string[]): 
       await runContained(script, [directory]);
     },
   });
-  const files = (await fs.readdir(built, { recursive: true })).filter((name) => name.includes("/deb/"));
+  const names = await fs.readdir(built, { recursive: true });
+  const files = [
+    ...names.filter((name) => name.includes("/deb/")),
+    // Last, so that they take the place of their namesakes.
+    ...names.filter((name) => expiredKeyFor.some((minor) => name.startsWith(`v${minor}/expired/`))),
+  ];
   return {
     keyFingerprint: (await fs.readFile(path.join(built, "fingerprint"), "utf8")).trim(),
-    routes: new Map(files.map((name) => [`${prefix}/${name}`, { file: path.join(built, name) }])),
+    routes: new Map(
+      files.map((name) => [`${prefix}/${name.replace("/expired/", "/deb/")}`, { file: path.join(built, name) }]),
+    ),
   };
 }

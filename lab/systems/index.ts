@@ -1,6 +1,7 @@
 import path from "node:path";
 import { imageLayout } from "../images";
 import { kubernetesPackages } from "../packages";
+import { containerdPackage } from "../packages/containerd";
 import { cached } from "../setup/cache";
 import { prepareMachine } from "../setup/machine";
 import { runContained } from "../setup/run";
@@ -22,12 +23,16 @@ export async function bareSystem(): Promise<System> {
 }
 
 export async function preparedSystem(version: string, { current }: Flavour = {}): Promise<System> {
-  if (current) throw new Error("The current flavour cannot be built yet.");
   await prepareMachine();
-  const parts = await Promise.all([preparedDebian(), kubernetesPackages(version), imageLayout(version)]);
+  const parts = await Promise.all([
+    preparedDebian(),
+    kubernetesPackages(version),
+    imageLayout(version, { current }),
+    ...(current ? [containerdPackage()] : []),
+  ]);
   const script = "systems/install-kubernetes.sh";
   const built = await cached({
-    name: `system-${version}`,
+    name: `system-${version}${current ? "-current" : ""}`,
     activity: `installing Kubernetes ${version} and its images`,
     inputs: parts,
     files: [script],

@@ -1,7 +1,8 @@
 #!/bin/bash
 # Builds, in OUT, a layer over BASE with the Kubernetes packages, and a containerd root that holds the images.
+# The package in RUNTIME, if given, takes the place of Debian's containerd.
 set -euo pipefail
-out=$1 base=$2 packages=$3 images=$4
+out=$1 base=$2 packages=$3 images=$4 runtime=${5:-}
 umask 022
 cd "$out"
 
@@ -11,7 +12,14 @@ mount -t overlay overlay -o lowerdir=base,upperdir=root,workdir=work,volatile me
 mount -t tmpfs tmpfs merged/run
 mount -t proc proc merged/proc
 mount --rbind /dev merged/dev
-mkdir -p merged/run/packages merged/var/lib/containerd
+mkdir merged/run/packages
+
+if [[ $runtime ]]; then
+  mount --bind "$runtime" merged/run/packages
+  chroot merged sh -c 'dpkg --purge containerd runc && dpkg --install /run/packages/*.deb'
+fi
+
+mkdir -p merged/var/lib/containerd
 mount --bind "$packages" merged/run/packages
 mount --bind containerd merged/var/lib/containerd
 

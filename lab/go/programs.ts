@@ -1,0 +1,38 @@
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import { labFile } from "../paths";
+import { currentContainerdVersion, currentCorednsVersion } from "../versions";
+import { goPrograms } from "./build";
+
+/** The folder that holds containerd, its shim for runc, and ctr. */
+export function compiledContainerd(): Promise<string> {
+  const module = "github.com/containerd/containerd/v2";
+  const names = ["containerd", "containerd-shim-runc-v2", "ctr"];
+  return goPrograms({
+    name: "containerd",
+    version: currentContainerdVersion,
+    modules: [module],
+    programs: Object.fromEntries(names.map((name) => [name, `${module}/cmd/${name}`])),
+    tags: ["urfave_cli_no_docs", "no_btrfs", "no_devmapper", "no_zfs"],
+    variables: { [`${module}/version.Version`]: `v${currentContainerdVersion}` },
+  });
+}
+
+/** The folder that holds these of etcd, etcdctl and etcdutl, each of which is a module of its own. */
+export function compiledEtcd(version: string, names: string[]): Promise<string> {
+  const modules = names.map((name) => `go.etcd.io/etcd/${name === "etcd" ? "server" : name}/v3`);
+  const programs = Object.fromEntries(names.map((name, index) => [name, modules[index]!]));
+  return goPrograms({ name: "etcd", version, modules, programs });
+}
+
+/** The path of the program. */
+export async function compiledCoredns(): Promise<string> {
+  const bin = await goPrograms({
+    name: "coredns",
+    version: currentCorednsVersion,
+    modules: ["github.com/coredns/coredns"],
+    programs: { coredns: "." },
+    main: readFileSync(labFile("go/coredns.go"), "utf8"),
+  });
+  return path.join(bin, "coredns");
+}
