@@ -3,12 +3,12 @@ import path from "node:path";
 import { powerOff, testImage } from "../../lab";
 import { describeInLab, eventually, TestCluster } from "../support/cluster";
 import { storedSecret } from "../support/inspect";
+import { restoredFrom, restoreOnto } from "../support/restore";
 
 describeInLab("backup and restore", () => {
   let cluster: TestCluster;
   let file: string;
   let token: string;
-  const restoredFrom = async () => (await cluster.stack.run(["config", "get", "restoredFrom"])).stdout;
 
   beforeAll(async () => {
     cluster = await TestCluster.create("backup", ["cp1", "cp2", "w1"], { controlPlaneController: {} });
@@ -48,7 +48,7 @@ describeInLab("backup and restore", () => {
       exitCode: 1,
       all: expect.stringContaining("A restore needs new control planes"),
     });
-    expect(await restoredFrom()).toBe("");
+    expect(await restoredFrom(cluster)).toBe("");
   });
 
   test("a survivor without a quorum gives a backup only when asked to", async () => {
@@ -62,18 +62,8 @@ describeInLab("backup and restore", () => {
   test.each([
     { lost: ["cp1", "cp2"], added: ["cp3", "cp4"] },
     { lost: ["cp3", "cp4"], added: ["cp5"] },
-  ])("with $lost gone, the same backup brings the cluster back on $added", async ({ lost, added }) => {
-    for (const name of lost) {
-      await powerOff(cluster.name(name));
-      cluster.node(name).lost = true;
-    }
-    await cluster.add(added);
-    // Saves the config.
-    await cluster.pulumi(["config"]);
-    const { exitCode, all } = await cluster.bulkhead("restore", file, "--yes");
-    if (exitCode !== 0) throw new Error(all);
-    cluster.config.restoredFrom = await restoredFrom();
-    fs.writeFileSync(cluster.kubeconfigFile, (await cluster.outputs()).kubeconfig);
+  ])("with $lost gone, the same backup brings the cluster back on $added", async ({ added }) => {
+    await restoreOnto(cluster, file, added);
 
     await eventually(async () => expect(await cluster.readyNodes()).toEqual([...added, "w1"]));
     expect(atob((await cluster.get("secret", "kept")).data.word)).toBe("remembered");

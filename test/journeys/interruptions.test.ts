@@ -1,26 +1,14 @@
 import fc from "fast-check";
-import fs from "node:fs";
-import { powerOff, powerOn, startMirror } from "../../lab";
+import { setTimeout as sleep } from "node:timers/promises";
+import { startMirror } from "../../lab";
 import { describeInLab, eventually, TestCluster } from "../support/cluster";
 import { etcdMembers } from "../support/inspect";
+import { cutConnection, cutPower, hasEnded, killPulumi, untilStepRuns } from "../support/interruptions";
 import { secret, secretValue } from "../support/workloads";
 
 const seed = Number(process.env.BULKHEAD_SEED ?? 1);
 const blowsPerOperation = 5;
 const leastBlows = 20;
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-
-function descendantsOf(pid): number[] {
-  const read = (task) => fs.readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").split(" ").filter(Boolean);
-  try {
-    return fs
-      .readdirSync(`/proc/${pid}/task`)
-      .flatMap(read)
-      .flatMap((child) => [Number(child), ...descendantsOf(child)]);
-  } catch {
-    return [];
-  }
-}
 
 describeInLab(`interruptions, from seed ${seed}`, () => {
   let cluster, mirror;
@@ -28,17 +16,9 @@ describeInLab(`interruptions, from seed ${seed}`, () => {
   const landed: string[] = [];
 
   const blows = {
-    async pulumi(up) {
-      for (const pid of [up.pid, ...descendantsOf(up.pid)])
-        if (fs.existsSync(`/proc/${pid}`)) process.kill(pid, "SIGKILL");
-      await up;
-      await cluster.stack.run(["cancel", "--yes"]);
-    },
-    connection: (_up, host) => cluster.tryOn(host, "kill -KILL $(pidof sshd-session)"),
-    async host(_up, host) {
-      await powerOff(cluster.name(host));
-      await powerOn(cluster.name(host));
-    },
+    pulumi: (up) => killPulumi(cluster, up),
+    connection: (_up, host) => cutConnection(cluster, host),
+    host: (_up, host) => cutPower(cluster, host),
   };
 
   /** Strikes one `up` after another, a random while into the step that does the work, then lets one finish. */
@@ -49,12 +29,8 @@ describeInLab(`interruptions, from seed ${seed}`, () => {
     for (const [blow, delay] of plan.sort((a, b) => a[1] - b[1])) {
       // A step that outlived the last blow may have done the work, and then nothing is left to interrupt.
       const up = cluster.tryUp();
-      let ended = false;
-      void up.then(() => (ended = true));
-      const running = `grep -qF '${step}' /run/bulkhead/step.sh`;
-      while (!ended && (await cluster.tryOn(host, running)).exitCode !== 0) await sleep(100);
-      await sleep(delay);
-      if (!ended) {
+      if (await untilStepRuns(cluster, up, host, step)) await sleep(delay);
+      if (!hasEnded(up)) {
         await blows[blow](up, host);
         landed.push(`${operation}: ${blow} after ${delay} ms`);
       }
@@ -67,15 +43,13 @@ describeInLab(`interruptions, from seed ${seed}`, () => {
     await cluster.expectSound();
   }
 
-  const addHost = (host) => cluster.add([host], { kubernetesVersion: cluster.config.kubernetesVersion });
-
   async function interruptedJoin(host) {
-    await addHost(host);
+    await cluster.add([host]);
     await interrupted("join", host, "kubeadm join", 1500);
   }
 
   async function interruptedPromotion(host) {
-    await addHost(host);
+    await cluster.add([host]);
     await interrupted("promotion", host, "kubeadm join", 6000);
   }
 

@@ -1,6 +1,7 @@
 import { startMirror } from "../../lab";
 import { describeInLab, eventually, TestCluster } from "../support/cluster";
 import { expectHardened } from "../support/hardening";
+import { whileProbing } from "../support/probing";
 import { budget, deployment, service } from "../support/workloads";
 
 const nodes = ["cp1", "worker1", "worker2"];
@@ -9,21 +10,6 @@ describeInLab("upgrading 1.33 to 1.34, and rebooting", () => {
   let cluster, mirror;
   const versions = async () =>
     (await cluster.get("nodes")).items.map((node) => node.status.nodeInfo.kubeletVersion.slice(0, 7));
-
-  /** Probes the Service from outside the pods, which move, and watches how many workers are cordoned at once. */
-  async function whileProbing(from, work) {
-    const { clusterIP } = (await cluster.get("service", "web")).spec;
-    const probe = `while sleep 0.2; do curl -fso /dev/null -m 5 http://${clusterIP} && echo ok || echo "lost $? $(date +%T)"; done`;
-    await cluster.on(
-      from,
-      `systemd-run --collect -u probe -p StandardOutput=truncate:/root/probe.log bash -c '${probe.replaceAll("$", "$$$$")}'`,
-    );
-    await work();
-    await cluster.on(from, "systemctl stop probe");
-    const results = (await cluster.on(from, "cat /root/probe.log")).split("\n");
-    expect(results.length).toBeGreaterThan(50);
-    expect(results.filter((result) => result !== "ok").slice(0, 10)).toEqual([]);
-  }
 
   /** From the audit log: each worker's cordon is lifted before the next one's is set. */
   async function expectOneWorkerAtATime(since) {
@@ -69,7 +55,7 @@ describeInLab("upgrading 1.33 to 1.34, and rebooting", () => {
   test("the upgrade goes node by node and loses no request", async () => {
     const since = new Date().toISOString();
     cluster.config.kubernetesVersion = "1.34.3";
-    await whileProbing("cp1", () => cluster.up());
+    await whileProbing(cluster, "cp1", () => cluster.up());
     expect(await versions()).toEqual(["v1.34.3", "v1.34.3", "v1.34.3"]);
     expect(await cluster.kubectl("get", "--raw", "/version")).toContain("v1.34.3");
     expect(await cluster.kubectl("-n", "kube-system", "get", "daemonset", "kube-proxy", "-o", "wide")).toContain(
@@ -93,7 +79,7 @@ describeInLab("upgrading 1.33 to 1.34, and rebooting", () => {
     await eventually(async () =>
       cluster.on("cp1", `curl -fsm 2 ${(await cluster.get("service", "web")).spec.clusterIP}`),
     );
-    await whileProbing("cp1", () => cluster.up());
+    await whileProbing(cluster, "cp1", () => cluster.up());
     for (const node of nodes) expect(await cluster.on(node, "journalctl --list-boots -q | wc -l")).toBe("2");
     expect(await cluster.readyNodes()).toEqual(nodes);
     await expectHardened(cluster);

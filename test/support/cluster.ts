@@ -50,16 +50,19 @@ export class TestCluster {
   readonly kubeconfigFile: string;
   private readonly hosts = new Set<string>();
 
-  private constructor(readonly stack: LabStack) {
+  private constructor(
+    readonly stack: LabStack,
+    private readonly bootOptions: BootOptions,
+  ) {
     this.kubeconfigFile = path.join(stack.dir, "kubeconfig");
   }
 
-  /** Boots fresh hosts and declares them. Nothing is built until `up`. */
+  /** Boots fresh hosts and declares them. Nothing is built until `up`. Later hosts boot with the same options. */
   static async create(stackName: string, nodes: string[], config = {}, boot: BootOptions = {}) {
     await (await LabStack.open(stackName)).remove();
-    const cluster = new TestCluster(await LabStack.open(stackName));
-    cluster.config = { ...labStackConfig([]), ...config };
-    await cluster.add(nodes, boot);
+    const cluster = new TestCluster(await LabStack.open(stackName), boot);
+    cluster.config = { ...labStackConfig([], { current: boot.current }), ...config };
+    await cluster.add(nodes);
     return cluster;
   }
 
@@ -68,10 +71,13 @@ export class TestCluster {
 
   /** Boots fresh hosts without declaring them. */
   async boot(shorts: string[], options: BootOptions = {}) {
+    const { kubernetesVersion } = this.bootOptions;
+    // A host that is added after an upgrade has the release that the cluster has by then.
+    const usual = { ...this.bootOptions, kubernetesVersion: kubernetesVersion && this.config.kubernetesVersion };
     const names = shorts.map(this.name);
     names.forEach((name) => this.hosts.add(name));
     await removeHosts(names);
-    return bootHosts(names, options);
+    return bootHosts(names, options.vm ? options : { ...usual, ...options });
   }
 
   async add(shorts: string[], options: BootOptions = {}) {
@@ -97,7 +103,7 @@ export class TestCluster {
   async up(...args: string[]) {
     const { exitCode, all = "" } = await this.tryUp(...args);
     if (exitCode !== 0) throw new Error(`pulumi up failed:\n${brief(all)}`);
-    fs.writeFileSync(this.kubeconfigFile, (await this.outputs()).kubeconfig, { mode: 0o600 });
+    await this.exportKubeconfig();
     const steps = all.matchAll(/command:remote:Command cluster-(\S+) (?:created|updated|deleted) \(/g);
     return [...new Set([...steps].map(([, step]) => step.replace(`${this.stack.name}-`, "")))];
   }
@@ -121,6 +127,10 @@ export class TestCluster {
   }
 
   outputs = () => this.stack.outputs<any>();
+
+  async exportKubeconfig() {
+    fs.writeFileSync(this.kubeconfigFile, (await this.outputs()).kubeconfig, { mode: 0o600 });
+  }
 
   bulkhead = (...args: string[]) =>
     execa("node", [path.join(packageRoot, "dist/cli/main.js"), ...args, "--stack", this.stack.name], {
