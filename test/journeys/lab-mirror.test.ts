@@ -1,7 +1,9 @@
 import { bootHosts, execOnHost, labUnavailableReason, type Mirror, removeHosts, startMirror } from "../../lab";
 
 const host = "lab-mirror";
+const versions = ["1.33.4", "1.34.3"];
 let mirror: Mirror;
+let endOfLife: Mirror;
 
 async function sh(script: string) {
   const { exitCode, stdout, stderr } = await execOnHost(host, ["bash", "-euo", "pipefail", "-c", script]);
@@ -20,11 +22,16 @@ const useMinor = (minor: string) =>
 (labUnavailableReason() && !process.env.CI ? describe.skip : describe)("a bare host and the lab's mirror", () => {
   beforeAll(async () => {
     await removeHosts([host]);
-    [mirror] = await Promise.all([startMirror(["1.33.4", "1.34.3"]), bootHosts([host], { bare: true })]);
+    [mirror, endOfLife] = await Promise.all([
+      startMirror(versions),
+      startMirror(versions, { expiredKeyFor: ["1.33"] }),
+      bootHosts([host], { bare: true }),
+    ]);
   });
 
   afterAll(async () => {
     await mirror?.stop();
+    await endOfLife?.stop();
     await removeHosts([host]);
   });
 
@@ -33,8 +40,11 @@ const useMinor = (minor: string) =>
   });
 
   it("installs Debian's packages under Debian's signature", async () => {
-    await sh(`echo "deb ${mirror.settings.packages.osMirror} trixie main" >/etc/apt/sources.list`);
-    await install("curl gpg containerd");
+    const { osMirror } = mirror.settings.packages;
+    const suites = [`${osMirror} trixie`, `${osMirror} trixie-updates`, `${osMirror}-security trixie-security`];
+    await sh(`printf 'deb %s main\\n' ${suites.map((suite) => `"${suite}"`).join(" ")} >/etc/apt/sources.list`);
+    await install("curl gpg gpgv containerd");
+    expect(await sh("apt-cache policy")).toContain("l=Debian-Security");
     expect(await sh("systemctl is-active containerd")).toBe("active");
   });
 
@@ -62,6 +72,40 @@ const useMinor = (minor: string) =>
     );
   });
 
+  it("offers, for a minor past its end of life, the expired copy of the key that the others have extended", async () => {
+    const { repository, keyFingerprint } = endOfLife.settings.packages;
+    const fetch = (file: string) => `curl -fsS ${repository}/${file}`;
+    const key = (minor: string) => fetch(`v${minor}/deb/Release.key`);
+    const listed = (minor: string) => sh(`${key(minor)} | gpg --show-keys --with-colons`);
+    expect(await listed("1.33")).toMatch(new RegExp(`^pub:e:.*\\nfpr:+${keyFingerprint}:`));
+    expect(await listed("1.34")).toMatch(new RegExp(`^pub:-:.*\\nfpr:+${keyFingerprint}:`));
+
+    // Debian 13's apt verifies with sqv, and Ubuntu's with gpgv.
+    await sh(`echo "deb [signed-by=/etc/apt/keyrings/k.gpg] ${repository}/v1.33/deb/ /" \
+      >/etc/apt/sources.list.d/kubernetes.list`);
+    const verdicts = async (...minors: string[]) => {
+      await sh(`export GNUPGHOME=$(mktemp -d)
+        { ${minors.map(key).join("; ")}; } | gpg --no-autostart --import
+        gpg --no-autostart --export >/etc/apt/keyrings/k.gpg`);
+      const gpgv = `${fetch("v1.33/deb/InRelease")} | gpgv --status-fd 1 --keyring /etc/apt/keyrings/k.gpg || true`;
+      return {
+        apt: await sh("apt-get update --error-on=any").then(
+          () => "accepted",
+          (error) => /No binding signature/.exec(error.message)?.[0] ?? error.message,
+        ),
+        gpgv: /GOODSIG|EXPKEYSIG/.exec(await sh(gpgv))?.[0],
+      };
+    };
+    expect(await verdicts("1.33")).toEqual({ apt: "accepted", gpgv: "EXPKEYSIG" });
+    expect(await verdicts("1.34")).toEqual({ apt: "No binding signature", gpgv: "GOODSIG" });
+    expect(await verdicts("1.33", "1.34")).toEqual({ apt: "accepted", gpgv: "GOODSIG" });
+  });
+
+  it("refuses options that name nothing it could serve", async () => {
+    await expect(startMirror(versions, { expiredKeyFor: ["1.32"] })).rejects.toThrow("serves 1.33, 1.34");
+    await expect(startMirror(versions, { etcdTags: ["latest"] })).rejects.toThrow("not an etcd image tag");
+  });
+
   it("serves images that containerd pulls and runs", async () => {
     const url = mirror.settings.registryMirrors["images.lab.test"];
     await sh(`mkdir -p /root/hosts/images.lab.test; echo '[host."${url}"]' >/root/hosts/images.lab.test/hosts.toml`);
@@ -72,8 +116,9 @@ const useMinor = (minor: string) =>
     };
 
     expect(await run("kube-scheduler:v1.33.4", "kube-scheduler --version")).toBe("Kubernetes v1.33.4");
-    expect(await run("etcd:3.5.16-0", "etcdutl version")).toContain("3.5.16");
-    expect(await run("coredns:v1.8.4", "coredns -version")).toContain("1.8.4");
+    expect(await run("etcd:3.5.16-0", "etcdctl version")).toContain("3.5.16");
+    await expect(run("etcd:3.5.16-0", "etcdutl version")).rejects.toThrow(/"etcdutl": executable file not found/);
+    expect(await run("coredns:v1.8.4", "/coredns -version")).toContain("1.8.4");
     await expect(pull("kube-scheduler:v1.32.3")).rejects.toThrow();
   });
 });
