@@ -1,8 +1,8 @@
 import { startMirror } from "../../lab";
 import { describeInLab, eventually, TestCluster } from "../support/cluster";
 import { expectHardened } from "../support/hardening";
-import { whileProbing } from "../support/probing";
-import { budget, deployment, service } from "../support/workloads";
+import { startWeb, untilWebAnswers, whileProbing } from "../support/probing";
+import { budget } from "../support/workloads";
 
 const nodes = ["cp1", "worker1", "worker2"];
 
@@ -26,21 +26,7 @@ describeInLab("upgrading 1.33 to 1.34, and rebooting", () => {
     const config = { ...mirror.settings, kubernetesVersion: "1.33.4", drainTimeoutSeconds: 120 };
     cluster = await TestCluster.create("up", nodes, config, { kubernetesVersion: "1.33.4" });
     await cluster.up();
-    const spread = {
-      maxSkew: 1,
-      topologyKey: "kubernetes.io/hostname",
-      whenUnsatisfiable: "ScheduleAnyway",
-      labelSelector: { matchLabels: { app: "web" } },
-    };
-    await cluster.apply(
-      deployment("web", 2, { topologySpreadConstraints: [spread] }),
-      service("web"),
-      budget("web", 1),
-    );
-    await cluster.kubectl("rollout", "status", "deployment/web");
-    await eventually(async () =>
-      cluster.on("cp1", `curl -fsm 2 ${(await cluster.get("service", "web")).spec.clusterIP}`),
-    );
+    await startWeb(cluster, "cp1");
   });
   afterAll(async () => {
     await cluster?.dispose();
@@ -76,9 +62,7 @@ describeInLab("upgrading 1.33 to 1.34, and rebooting", () => {
   test("with room in the budget the reboot finishes, one node at a time, and loses no request", async () => {
     await cluster.apply(budget("web", 1));
     cluster.config.drainTimeoutSeconds = 120;
-    await eventually(async () =>
-      cluster.on("cp1", `curl -fsm 2 ${(await cluster.get("service", "web")).spec.clusterIP}`),
-    );
+    await untilWebAnswers(cluster, "cp1");
     await whileProbing(cluster, "cp1", () => cluster.up());
     for (const node of nodes) expect(await cluster.on(node, "journalctl --list-boots -q | wc -l")).toBe("2");
     expect(await cluster.readyNodes()).toEqual(nodes);

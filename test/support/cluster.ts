@@ -33,7 +33,7 @@ export async function eventually(check, seconds = 120) {
 }
 
 /** Keeps what matters of Pulumi's output when a test fails. */
-const brief = (output = "") =>
+export const brief = (output = "") =>
   output
     .slice(Math.max(0, output.indexOf("Diagnostics:")))
     .replace(/running ".*":$/gm, "running a step:")
@@ -144,6 +144,10 @@ export class TestCluster {
       const { exitCode, all } = await this.bulkhead("verify");
       if (exitCode !== 0) throw new Error(`verify failed:\n${all}`);
     }, 45);
+    await this.expectCleanPreview();
+  }
+
+  async expectCleanPreview() {
     const { exitCode, all } = await this.pulumi(["preview", "--expect-no-changes"]);
     if (exitCode !== 0) throw new Error(`The preview is not clean:\n${all}`);
   }
