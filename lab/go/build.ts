@@ -35,12 +35,12 @@ const goEnvironment: NodeJS.ProcessEnv = {
 async function goPath(): Promise<string> {
   if (isInstalled("go")) return "go";
   if (!isInstalled("micromamba")) {
-    throw new Error(`The lab's current flavour needs Go ${goVersion} or later, or micromamba to fetch it.`);
+    throw new Error(`The lab's current flavour needs Go. Install Go ${goVersion}, or micromamba to fetch it.`);
   }
   const prefix = await cached({
     name: `go-${goVersion}`,
     activity: `downloading Go ${goVersion}`,
-    build: (directory) => condaInstall(directory, [`go=${goVersion}.*=nocgo*`]),
+    build: (directory) => condaInstall(directory, [`go=${goVersion}`]),
   });
   return path.join(prefix, "bin/go");
 }
