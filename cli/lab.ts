@@ -1,9 +1,13 @@
 import Table from "cli-table3";
 import { Command } from "commander";
 import execa from "execa";
+import { buffer } from "node:stream/consumers";
 import { bootHosts, type BootOptions, defaultKubernetesVersion, labDown, labLogin, loginKeyFile } from "../lab";
 import { execArguments } from "../lab/hosts/exec";
+import { isGuest, requireRecord } from "../lab/hosts/record";
 import { requireLab } from "../lab/setup/machine";
+import { execOnGuest } from "../lab/vm/agent";
+import { terminalArguments } from "../lab/vm/terminal";
 
 const defaultHosts = ["cp1", "worker1", "worker2"];
 
@@ -24,14 +28,26 @@ async function down(): Promise<void> {
   console.log("The lab's hosts and bridge are gone. Its downloads are kept.");
 }
 
+async function attach(program: string, args: string[]): Promise<number> {
+  return (await execa(program, args, { stdio: "inherit", reject: false })).exitCode ?? 255;
+}
+
+/** A guest's agent takes the input whole, and gives the output when the command has ended. */
+async function relayToAgent(name: string, argv: string[]): Promise<number> {
+  const input = process.stdin.isTTY ? Buffer.alloc(0) : await buffer(process.stdin);
+  const { exitCode, stdout, stderr } = await execOnGuest(name, argv, input);
+  process.stdout.write(stdout);
+  process.stderr.write(stderr);
+  return exitCode;
+}
+
 async function exec(name: string, argv: string[]): Promise<void> {
   requireLab();
+  const host = requireRecord(hostName(name));
   const tty = Boolean(process.stdin.isTTY && process.stdout.isTTY);
-  const { exitCode } = await execa("runc", execArguments(hostName(name), argv, { tty }), {
-    stdio: "inherit",
-    reject: false,
-  });
-  process.exitCode = exitCode ?? 255;
+  if (!isGuest(host)) process.exitCode = await attach("runc", execArguments(host.name, argv, { tty }));
+  else if (tty) process.exitCode = await attach("ssh", terminalArguments(host, argv));
+  else process.exitCode = await relayToAgent(host.name, argv);
 }
 
 export function labCommand(): Command {
@@ -43,6 +59,7 @@ export function labCommand(): Command {
     .option("--kubernetes-version <version>", "the release that new hosts have installed", defaultKubernetesVersion)
     .option("--bare", "new hosts have nothing of Kubernetes")
     .option("--current", "new hosts have containerd 2, and the etcd and CoreDNS that kubeadm names")
+    .option("--vm", "new hosts are bare virtual machines, each with a kernel of its own")
     .action(up);
   lab.command("down").description("remove every host, with its disk, and the bridge").action(down);
   lab

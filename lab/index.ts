@@ -8,3 +8,4 @@ export { labNetwork } from "./network";
 export { type LabClusterSettings, labClusterSettings } from "./settings";
 export { labUnavailableReason } from "./setup/machine";
 export { defaultKubernetesVersion } from "./versions";
+export { guestDisk } from "./vm/guest";

@@ -5,10 +5,21 @@ import { withLock } from "../setup/lock";
 import { isInstalled, requireLab } from "../setup/machine";
 import { bareSystem, preparedSystem } from "../systems";
 import { defaultKubernetesVersion } from "../versions";
+import { createGuest } from "../vm/guest";
+import { guestImage } from "../vm/image";
 import { assignAddresses } from "./addresses";
 import { createDisk, removeDisk } from "./disk";
-import { releaseAll, switchOff, switchOn } from "./power";
-import { allRecords, findRecord, hostDir, hostFolders, type HostRecord, type LabHost, requireRecord } from "./record";
+import { releaseAll, switchOff, switchOn, waitForSshd } from "./power";
+import {
+  allRecords,
+  findRecord,
+  hostDir,
+  hostFolders,
+  type HostRecord,
+  isGuest,
+  type LabHost,
+  requireRecord,
+} from "./record";
 
 export interface BootOptions {
   /** The release whose packages and images a new host has. */
@@ -17,6 +28,8 @@ export interface BootOptions {
   bare?: boolean;
   /** A new host has containerd 2, and the etcd and CoreDNS that kubeadm names. */
   current?: boolean;
+  /** A new host is a virtual machine, with a kernel of its own. It is always bare. */
+  vm?: boolean;
   /** By host name. The others get the lowest that are free. */
   addresses?: Record<string, string>;
 }
@@ -43,20 +56,38 @@ async function remove(name: string): Promise<void> {
   await removeDisk(name);
 }
 
+/** Builds what new hosts of this kind start from, and gives the function that creates one. */
+async function hostMaker(options: BootOptions): Promise<(name: string, address: string) => Promise<HostRecord>> {
+  const { bare = false, current = false, vm = false, kubernetesVersion = defaultKubernetesVersion } = options;
+  if (vm) {
+    if (current) throw new Error('A virtual machine starts bare, so it cannot also be "current".');
+    const image = await guestImage();
+    return (name, address) => createGuest(name, address, image);
+  }
+  const system = await (bare ? bareSystem() : preparedSystem(kubernetesVersion, { current }));
+  return (name, address) => createDisk(name, address, system);
+}
+
+/** Waits for guests outside the pool's lock, so that a slow boot holds up no other caller. */
+async function bringUp(switchOnHosts: () => Promise<HostRecord[]>): Promise<LabHost[]> {
+  const hosts = await changePool(switchOnHosts);
+  await Promise.all(hosts.filter(isGuest).map(waitForSshd));
+  return hosts.map(describe);
+}
+
 /** Creates the hosts that do not exist and boots those that are off. One that exists keeps its disk. */
 export async function bootHosts(names: string[], options: BootOptions = {}): Promise<LabHost[]> {
   requireLab();
   names.forEach(hostDir);
-  const { bare = false, current = false, kubernetesVersion = defaultKubernetesVersion, addresses = {} } = options;
-  const system = await (bare ? bareSystem() : preparedSystem(kubernetesVersion, { current }));
-  return changePool(async () => {
+  const create = await hostMaker(options);
+  return bringUp(async () => {
     const existing = new Map(allRecords().map((host) => [host.name, host.address]));
-    const assigned = assignAddresses(names, new Map(Object.entries(addresses)), existing);
+    const assigned = assignAddresses(names, new Map(Object.entries(options.addresses ?? {})), existing);
     await ensureBridge();
     return forEachHost(names, async (name) => {
-      const host = findRecord(name) ?? (await createDisk(name, assigned.get(name)!, system));
+      const host = findRecord(name) ?? (await create(name, assigned.get(name)!));
       await switchOn(host);
-      return describe(host);
+      return host;
     });
   });
 }
@@ -65,24 +96,28 @@ export function powerOff(name: string): Promise<void> {
   return changePool(() => switchOff(requireRecord(name).name));
 }
 
-export function powerOn(name: string): Promise<void> {
-  return changePool(async () => {
+export async function powerOn(name: string): Promise<void> {
+  await bringUp(async () => {
     const host = requireRecord(name);
     await ensureBridge();
     await switchOn(host);
+    return [host];
   });
 }
 
 /** The same name and address on a new disk, with a new host key. */
-export function reimage(name: string): Promise<LabHost> {
-  return changePool(async () => {
-    const { address, system } = requireRecord(name);
+export async function reimage(name: string): Promise<LabHost> {
+  const [reimaged] = await bringUp(async () => {
+    const old = requireRecord(name);
     await ensureBridge();
     await switchOff(name);
-    const host = await createDisk(name, address, system);
+    const host = await (isGuest(old)
+      ? createGuest(name, old.address, old.image)
+      : createDisk(name, old.address, old.system));
     await switchOn(host);
-    return describe(host);
+    return [host];
   });
+  return reimaged!;
 }
 
 export async function removeHosts(names: string[]): Promise<void> {

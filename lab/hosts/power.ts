@@ -7,11 +7,14 @@ import { portName, portPrefix } from "../network";
 import { labFile } from "../paths";
 import { lockFile } from "../setup/lock";
 import { run } from "../setup/run";
+import { guestSupervisor } from "../vm/guest";
+import { isProvisioned } from "../vm/seed";
 import { execOnHost } from "./exec";
-import { findRecord, hostDir, type HostRecord } from "./record";
+import { type ContainerRecord, findRecord, hostDir, type HostRecord, isGuest } from "./record";
 import { cgroupPrefix, runtimeSpec } from "./spec";
 
-const bootTimeoutMs = 120_000;
+const containerBoot = { timeoutMs: 120_000, pollMs: 150 };
+const guestBoot = { timeoutMs: 900_000, pollMs: 2000 };
 
 /** The supervisor holds this lock for as long as it lives, so getting it proves that the host is off. */
 function lockIfOff(name: string): Promise<number | undefined> {
@@ -28,16 +31,23 @@ async function release(cgroup: string, port: string): Promise<void> {
   await run(["bash", labFile("hosts/release.sh"), cgroup, port]);
 }
 
-async function startSupervisor(host: HostRecord, lock: number): Promise<void> {
+function containerSupervisor(host: ContainerRecord): string[] {
   const cwd = hostDir(host.name);
-  await release(cgroupPrefix + host.name, portName(host.address));
-  fs.rmSync(path.join(cwd, "supervisor.pid"), { force: true });
   fs.writeFileSync(path.join(cwd, "config.json"), JSON.stringify(runtimeSpec(host)));
-
   // Relative, since mount options have no room for a comma or colon in the checkout's path.
   const layers = host.system.layers.map((layer) => path.relative(cwd, layer)).join(":");
+  return ["unshare", "--mount", "bash", labFile("hosts/supervise.sh"), layers];
+}
+
+async function startSupervisor(host: HostRecord, lock: number): Promise<void> {
+  const cwd = hostDir(host.name);
+  const cgroup = cgroupPrefix + host.name;
+  await release(cgroup, portName(host.address));
+  fs.rmSync(path.join(cwd, "supervisor.pid"), { force: true });
+
+  const [program, ...args] = isGuest(host) ? await guestSupervisor(host, cgroup) : containerSupervisor(host);
   const log = fs.openSync(path.join(cwd, "console.log"), "w");
-  const supervisor = spawn("unshare", ["--mount", "bash", labFile("hosts/supervise.sh"), layers], {
+  const supervisor = spawn(program!, args, {
     cwd,
     env: { PATH: process.env.PATH },
     detached: true,
@@ -49,23 +59,30 @@ async function startSupervisor(host: HostRecord, lock: number): Promise<void> {
 }
 
 /** Asks systemd, since sshd penalises an address that connects without logging in. */
-async function waitForSshd(name: string): Promise<void> {
-  const deadline = Date.now() + bootTimeoutMs;
+async function takesLogins(host: HostRecord): Promise<boolean> {
+  if (isGuest(host) && !(await isProvisioned(host.name))) return false;
   const units = ["ssh.service", "systemd-user-sessions.service"];
-  while ((await execOnHost(name, ["systemctl", "is-active", ...units])).stdout !== "active\nactive") {
+  return (await execOnHost(host.name, ["systemctl", "is-active", ...units])).stdout === "active\nactive";
+}
+
+export async function waitForSshd(host: HostRecord): Promise<void> {
+  const { name } = host;
+  const { timeoutMs, pollMs } = isGuest(host) ? guestBoot : containerBoot;
+  const deadline = Date.now() + timeoutMs;
+  while (!(await takesLogins(host))) {
     if (Date.now() > deadline || !(await isOn(name))) {
       const log = fs.readFileSync(path.join(hostDir(name), "console.log"), "utf8");
       throw new Error(`Lab host ${name} did not start its sshd.\n${log}`.trim());
     }
-    await sleep(150);
+    await sleep(pollMs);
   }
 }
 
-/** Boots a host unless it is on, and waits until it takes logins. */
+/** Boots a host unless it is on. Waits until a container takes logins, but not for a guest, which may need minutes. */
 export async function switchOn(host: HostRecord): Promise<void> {
   const lock = await lockIfOff(host.name);
   if (lock !== undefined) await startSupervisor(host, lock).finally(() => fs.closeSync(lock));
-  await waitForSshd(host.name);
+  if (!isGuest(host)) await waitForSshd(host);
 }
 
 function killSupervisor(name: string): void {

@@ -10,8 +10,21 @@ export interface LabHost {
   hostKey: string;
 }
 
-export interface HostRecord extends LabHost {
+export interface ContainerRecord extends LabHost {
   system: System;
+}
+
+export interface GuestRecord extends LabHost {
+  /** The folder of the image that its disk was copied from. */
+  image: string;
+  /** What its firmware reports as the product's UUID. */
+  uuid: string;
+}
+
+export type HostRecord = ContainerRecord | GuestRecord;
+
+export function isGuest(host: HostRecord): host is GuestRecord {
+  return "image" in host;
 }
 
 /** A name becomes a folder, a cgroup and a host name. */

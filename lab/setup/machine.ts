@@ -33,17 +33,18 @@ export function isInstalled(program: string): boolean {
   return (process.env.PATH ?? "").split(path.delimiter).some((folder) => fs.existsSync(path.join(folder, program)));
 }
 
-function missingPackages(): string[] {
-  const missing = Object.entries(packageByProgram).flatMap(([program, name]) => (isInstalled(program) ? [] : [name]));
+function missingPackages(extra: Record<string, string>): string[] {
+  const wanted = Object.entries({ ...packageByProgram, ...extra });
+  const missing = wanted.flatMap(([program, name]) => (isInstalled(program) ? [] : [name]));
   return fs.existsSync(debianKeyring) ? missing : [...missing, "debian-archive-keyring"];
 }
 
-/** Installs the programs that the lab itself runs. */
-export async function prepareMachine(): Promise<void> {
+/** Installs the programs that the lab itself runs, and the `extra` ones, whose packages are given by program. */
+export async function prepareMachine(extra: Record<string, string> = {}): Promise<void> {
   requireLab();
-  if (missingPackages().length === 0) return;
+  if (missingPackages(extra).length === 0) return;
   await withLock("apt", async () => {
-    const missing = missingPackages();
+    const missing = missingPackages(extra);
     if (missing.length === 0) return;
     if (!isInstalled("apt-get")) throw new Error(`The lab needs ${missing.join(", ")}. Install them and try again.`);
     await withProgress(`installing ${missing.join(", ")}`, async () => {

@@ -1,0 +1,13 @@
+#!/bin/bash
+# Installs Debian into ROOT as a cloud image has it: with a kernel of its own, and no identity until cloud-init runs.
+set -euo pipefail
+root=$1 codename=$2 packages=$3
+umask 022
+
+# Without force-unsafe-io, so that packages meet a power cut as they do on a real machine.
+mmdebstrap --variant=minbase --include="$packages" --keyring=/usr/share/keyrings/debian-archive-keyring.gpg \
+  --dpkgopt='path-exclude=/usr/share/doc/*' \
+  --dpkgopt='path-exclude=/usr/share/man/*' \
+  --dpkgopt='path-exclude=/usr/share/locale/*' \
+  --aptopt='Acquire::Languages "none"' \
+  "$codename" "$root"
