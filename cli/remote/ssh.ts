@@ -4,9 +4,9 @@ import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import type { ClientChannel } from "ssh2";
+import { connect, type Connection } from "../../components/hosts/ssh/connection";
 import type { SshAccess } from "../../components/plan/inventory";
 import { lastWords, type Remote, type RunResult } from "./remote";
-import { connect, type Connection } from "./ssh-connection";
 
 const DOWNLOAD = 'exec cat -- "$FILE"';
 const UPLOAD = `set -e; umask 077; mkdir -p -- "\${FILE%/*}"; trap 'rm -f -- "$FILE.part"' EXIT

@@ -25,6 +25,14 @@ find "${FILE%/*}" -maxdepth 1 -name 'bulkhead-backup-*' -mmin +360 -delete
 
 trap '(($? == 0)) || rm -f -- "$FILE" "$FILE.part"' EXIT
 log=$(etcdctl snapshot save "$FILE" 2>&1) || fail "etcd made no snapshot: ${log##*$'\n'}"
-# This walks every page of the database.
-found=$(in_etcd etcdutl snapshot status "$FILE" -w json) || fail "etcd's snapshot is damaged"
+# This walks every page of the database. Images before 3.5.24-0 and 3.6.5-0 lack etcdutl, and 3.6's etcdctl cannot do it.
+if in_etcd etcdutl version >/dev/null 2>&1; then
+  found=$(in_etcd etcdutl snapshot status "$FILE" -w json) || fail "etcd's snapshot is damaged"
+elif [[ $(in_etcd etcdctl version) == *"version: 3.5."* ]]; then
+  found=$(in_etcd etcdctl snapshot status "$FILE" -w json 2>/dev/null) || fail "etcd's snapshot is damaged"
+else
+  found=$(etcdctl get '' --prefix --count-only --consistency s -w fields |
+    jq -Rn '[inputs | capture("\"(?<key>Revision|Count)\" : (?<value>.*)") | .value |= tonumber] | from_entries
+      | { revision: .Revision, totalKey: .Count }')
+fi
 jq -c --arg sha256 "$(sha256sum <"$FILE" | cut -d ' ' -f 1)" '{$sha256, revision, keys: .totalKey}' <<<"$found"

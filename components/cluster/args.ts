@@ -1,4 +1,4 @@
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import type { Host } from "../hosts/host";
 import type { ClusterPkiArgs } from "../pki/cluster-pki";
@@ -21,8 +21,14 @@ export interface CheckedArgs {
   nodes: { settings: NodeSettings; host: Host }[];
 }
 
+/** `bulkhead restore` and the runbook set these with `pulumi config`, which must work on any program. */
+export function withStackConfig<Args extends object>(args: Args): Args {
+  const config = new pulumi.Config();
+  return { restoredFrom: config.get("restoredFrom"), repair: config.get("repair"), ...args };
+}
+
 export function checkArgs({ nodes: given, ...rest }: Omit<ClusterArgs, "ca" | "externalAddress">): CheckedArgs {
-  const settings = parseEach(clusterSettingsSchema, rest);
+  const settings = parseEach(clusterSettingsSchema, withStackConfig(rest));
   const nodes = given.map(({ host, ...node }, index) => ({ host, ...parseEach(nodeSchema, node, ["nodes", index]) }));
   refuse([
     ...settings.problems,

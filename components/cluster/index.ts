@@ -3,17 +3,17 @@ import * as pulumi from "@pulumi/pulumi";
 import { createLeaf } from "../pki/certificates";
 import { ClusterPki } from "../pki/cluster-pki";
 import { adminGroups } from "../plan/core-bindings";
-import { declaredSettings } from "../plan/declaration";
 import type { ControllerAccount, Inventory } from "../plan/inventory";
 import { kubeconfig } from "../plan/kubeconfig";
-import { reviewCompletion, reviewRequest, type Declaration, type Ledger } from "../plan/ledger";
-import { clusterProblems } from "../plan/nodes";
-import { refuse } from "../plan/problems";
+import { reviewRequest, type Declaration, type Ledger } from "../plan/ledger";
 import type { ClusterSettings } from "../plan/settings";
+import { versionWarning } from "../plan/versions";
 import { ControlPlaneControllerRbac } from "../rbac";
 import { checkArgs, type ClusterArgs } from "./args";
+import { declare } from "./declaration";
 import { remember } from "./ledger";
 import { ClusterNode } from "./node";
+import { offerSurvey } from "./offer-survey";
 import { rollOut } from "./rollout";
 import { Steps } from "./steps";
 
@@ -54,12 +54,17 @@ export class Cluster extends pulumi.ComponentResource {
     const declared = declare(settings, pki, nodes);
     const ledger = remember<Declaration, Ledger>(
       `${name}-ledger`,
-      { declared, review: reviewRequest, fields: ["members", "rollout", "revision"] },
+      { declared, review: reviewRequest, fields: ["members", "rollout", "revision", "revisions", "accounts"] },
       { parent: this },
     );
-    const steps = new Steps(settings, pki, nodes, this.#externalEndpoint, ledger.revision);
-    this.#settled = rollOut({ name, parent: this, settings, nodes, ledger, steps });
-    remember(`${name}-completed`, { declared, review: reviewCompletion }, { parent: this, dependsOn: this.#settled });
+    const steps = new Steps(settings, pki, nodes, this.#externalEndpoint, ledger);
+    this.#settled = rollOut({ name, parent: this, settings, nodes, declared, ledger, steps });
+    offerSurvey(
+      name,
+      this.#live.map((node) => ({ name: node.name, access: node.host.access, settings: steps.survey(node) })),
+    );
+    const warning = versionWarning(settings.kubernetesVersion);
+    if (warning) void pulumi.log.warn(warning, this);
 
     const admin = this.#admin("admin", adminGroups.people);
     this.kubeconfig = admin.kubeconfig;
@@ -134,25 +139,4 @@ class RestoreTarget extends pulumi.ComponentResource {
     super("bulkhead:index:RestoreTarget", name, {}, opts);
     this.registerOutputs(outputs);
   }
-}
-
-/** Field by field, so that a preview that lacks an address or a key can still refuse the rest. */
-function declare(settings: ClusterSettings, pki: ClusterPki, nodes: ClusterNode[]): pulumi.Inputs {
-  const { fixed, ...rest } = declaredSettings(settings);
-  // Addresses may come from other resources. Every step waits for the ledger, and so for this check.
-  const checked = pulumi.all(nodes.map((node) => node.planned)).apply((planned) => {
-    refuse(clusterProblems(settings, planned));
-    return planned.map((node) => node.address);
-  });
-  return {
-    ...rest,
-    fixed: { ...fixed, pki: pki.id },
-    nodes: nodes.map(({ settings: { name, role, incarnation, lost } }, index) => ({
-      name,
-      role,
-      address: checked[index],
-      incarnation,
-      lost,
-    })),
-  };
 }

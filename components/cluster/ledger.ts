@@ -16,6 +16,8 @@ function providerOf<Declared, Kept>(review: Reviewer<Declared, Kept>): pulumi.dy
   };
 }
 
+export type Remembered<Kept> = pulumi.Resource & { [Field in keyof Kept]-?: pulumi.Output<Required<Kept>[Field]> };
+
 /**
  * A program cannot read its old state, but a dynamic resource's `check` can. What `review` returns is kept for the
  * next run, and its problems refuse this one. `fields` names what the record holds besides `declared`.
@@ -24,7 +26,7 @@ export function remember<Declared, Kept extends { declared: Declared }>(
   name: string,
   args: { declared: pulumi.Input<object>; review: Reviewer<Declared, Kept>; fields?: (keyof Kept)[] },
   opts?: pulumi.CustomResourceOptions,
-): pulumi.Resource & { [Field in keyof Kept]: pulumi.Output<Kept[Field]> } {
+): Remembered<Kept> {
   const outputs = Object.fromEntries((args.fields ?? []).map((field) => [field, undefined]));
   return new Memory(providerOf(args.review), name, { ...outputs, declared: args.declared }, opts) as never;
 }

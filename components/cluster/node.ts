@@ -82,6 +82,7 @@ function frozen(host: Host): Host {
     address: host.address,
     access: host.access,
     logins: host.logins,
-    run: (name, step, opts) => host.run(name, step, { ...opts, ignoreChanges: ["*"], retainOnDelete: true }),
+    run: (name, step, opts) =>
+      (host.skip ?? host.run).call(host, name, step, { ...opts, ignoreChanges: ["*"], retainOnDelete: true }),
   };
 }

@@ -1,10 +1,14 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import type { Step } from "../hosts/host";
-import type { Ledger } from "../plan/ledger";
-import { mayFound, predecessors } from "../plan/order";
+import { reviewCommitment } from "../plan/commitment";
+import { commitment } from "../plan/declaration";
+import { type Ledger, reviewCompletion } from "../plan/ledger";
+import { mayFound } from "../plan/order";
 import type { ClusterSettings } from "../plan/settings";
-import { AuthorizedKeys } from "../ssh-keys";
+import { manageKeys } from "./keys";
+import { remember, type Remembered } from "./ledger";
 import type { ClusterNode } from "./node";
+import { Schedule } from "./schedule";
 import type { Steps } from "./steps";
 
 export interface RolloutArgs {
@@ -12,66 +16,96 @@ export interface RolloutArgs {
   parent: pulumi.Resource;
   settings: ClusterSettings;
   nodes: ClusterNode[];
+  declared: pulumi.Inputs;
+  ledger: Remembered<Ledger>;
   steps: Steps;
-  ledger: pulumi.Resource & { members: pulumi.Output<Ledger["members"]>; rollout: pulumi.Output<number> };
 }
 
-type After = pulumi.Input<pulumi.Resource[]>;
+type After = pulumi.Resource[] | Promise<pulumi.Resource[]>;
+type ByNode = Map<string, pulumi.Resource>;
 
-/** The order of one `up`: prepare, found, admit, control planes, workers, settle, keys. Returns the last to settle. */
-export function rollOut({ name, parent, settings, nodes, steps, ledger }: RolloutArgs): pulumi.Resource[] {
+/**
+ * The order of one `up`: prepare, found, admit, control planes, their kubelets, workers, settle, silent workers, keys.
+ * Returns the last to settle. The schedule answers only after every step is declared, so its callbacks can name any.
+ */
+export function rollOut({ name, parent, settings, nodes, declared, ledger, steps }: RolloutArgs): pulumi.Resource[] {
+  const controlPlanes = nodes.filter((node) => node.isControlPlane && !node.lost);
+  const workers = nodes.filter((node) => !node.isControlPlane && !node.lost);
+  const { maxUnavailable } = settings;
+  const schedule = new Schedule({ name, parent, controlPlanes, workers, maxUnavailable, ledger, steps });
+
   const run = (node: ClusterNode, step: Step, dependsOn: After, id = `${node.prefix}-${step.id}`): pulumi.Resource =>
     node.host.run(id, step, { parent, dependsOn });
-  const live = nodes.filter((node) => node.isControlPlane && !node.lost);
-  const liveNames = live.map((node) => node.name);
-
-  /** Runs a step on each live control plane in turn. */
-  const inTurn = (step: (node: ClusterNode) => Step, after: pulumi.Resource[]): pulumi.Resource[] =>
-    live.reduce((before, node) => [run(node, step(node), [...before, prepared.get(node)!])], after);
+  /** Runs a step on each control plane in turn, and gives the last. */
+  const inTurn = (step: (node: ClusterNode) => Step, after: After): pulumi.Resource[] =>
+    controlPlanes.reduce<pulumi.Resource[]>(
+      (before, node, index) => [run(node, step(node), index > 0 ? before : after)],
+      [],
+    );
+  /** Also waits for the node before this one in its queue. */
+  const queued = async (node: ClusterNode, queue: ByNode, after: After): Promise<pulumi.Resource[]> => {
+    const before = queue.get((await schedule.order).waitsFor.get(node.name) ?? "");
+    return [...(await after), ...(before ? [before] : [])];
+  };
+  const ofThoseWhoAnswer = (resources: ByNode): After =>
+    schedule.order.then(({ silent }) => [...resources].flatMap(([node, step]) => (silent.has(node) ? [] : step)));
 
   // A lost node keeps only the steps whose deletion would dial it.
-  const prepared = new Map(nodes.map((node) => [node, run(node, steps.prepare(node), [ledger])]));
+  for (const node of nodes.filter(({ lost }) => lost)) run(node, steps.prepare(node), [ledger]);
+  const prepared: ByNode = new Map(controlPlanes.map((node) => [node.name, run(node, steps.prepare(node), [ledger])]));
+  for (const { node, prepare } of schedule.workers) {
+    const after: After = schedule.order.then(({ silent }) => (silent.has(node.name) ? settled : [ledger]));
+    prepared.set(node.name, run(node, prepare, after));
+  }
 
-  const founded = live.slice(0, 1).map((node) => {
-    const allowed = ledger.members.apply((members) => mayFound(node.name, members, liveNames));
+  const founded = controlPlanes.slice(0, 1).map((node) => {
+    const names = controlPlanes.map((each) => each.name);
+    const allowed = ledger.members.apply((members) => mayFound(node.name, members, names));
     const step = steps.found(node, allowed);
-    return run(node, step, [prepared.get(node)!], `${name}-${step.id}`);
+    return run(node, step, ofThoseWhoAnswer(prepared), `${name}-${step.id}`);
   });
   const admitted = inTurn((node) => steps.admit(node), founded);
+  const begun = commitment(
+    settings,
+    nodes.map((node) => node.settings),
+  );
+  const committed = remember(
+    `${name}-committed`,
+    { declared: begun, review: reviewCommitment },
+    { parent, dependsOn: admitted },
+  );
 
-  // Who waits for whom comes from the ledger, which answers only after every node below is declared.
-  const inService = new Map<string, pulumi.Resource>();
-  const waitsFor = pulumi
-    .all([ledger.members, ledger.rollout])
-    .apply(([members, rollout]) => predecessors({ members, rollout }, liveNames, settings.maxUnavailable));
-  const converge = (node: ClusterNode, after: pulumi.Resource[]): pulumi.Resource[] => {
-    const dependsOn = waitsFor.apply((order) => {
-      const before = inService.get(order.get(node.name) ?? "");
-      return [...after, prepared.get(node)!, ...(before ? [before] : [])];
-    });
-    const joined = run(node, steps.node(node), dependsOn);
-    inService.set(node.name, settings.reboot ? run(node, steps.resume(node), [joined]) : joined);
-    return [inService.get(node.name)!];
+  const serving: ByNode = new Map();
+  for (const node of controlPlanes) {
+    serving.set(node.name, run(node, steps.node(node), queued(node, serving, [committed])));
+  }
+  const inService: ByNode = new Map();
+  const converge = (node: ClusterNode, step: Step, after: pulumi.Resource[]): void => {
+    const done = run(node, step, queued(node, inService, after));
+    inService.set(node.name, settings.reboot ? run(node, steps.resume(node), [done]) : done);
   };
-  const serving = live.flatMap((node) => converge(node, admitted));
-  const working = nodes.filter((node) => !node.isControlPlane && !node.lost).flatMap((node) => converge(node, serving));
+  for (const node of controlPlanes) converge(node, steps.kubelet(node), [...serving.values()]);
+  const upgraded = [...inService.values()];
+  for (const { node, converge: step } of schedule.workers)
+    converge(node, step, [...upgraded, prepared.get(node.name)!]);
 
-  const settled = inTurn((node) => steps.settle(node), [...serving, ...working]);
+  const settled = inTurn((node) => steps.settle(node), ofThoseWhoAnswer(inService));
 
   // Last, since keys may shut Pulumi out.
   for (const node of nodes) {
-    for (const [account, keys] of Object.entries(node.authorizedKeys)) {
-      const revision = `${node.settings.incarnation} ${settings.repair}`;
-      const args = {
-        host: node.host,
-        account,
-        keys,
-        allowLockout: settings.allowSshLockout,
-        logins: node.visitors,
-        revision,
-      };
-      new AuthorizedKeys(`${node.prefix}-keys-${account}`, args, { parent, dependsOn: settled });
-    }
+    const own = inService.get(node.name);
+    manageKeys(node, { settings, ledger }, { parent, dependsOn: [...settled, ...(own ? [own] : [])] });
   }
+
+  const everything = schedule.order.then(({ silent }) => [
+    ...settled,
+    ...[...silent].map((node) => inService.get(node)!),
+  ]);
+  const completed = remember(
+    `${name}-completed`,
+    { declared, review: reviewCompletion },
+    { parent, dependsOn: everything },
+  );
+  completed.declared.apply(() => schedule.finish());
   return settled;
 }

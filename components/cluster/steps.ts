@@ -1,32 +1,25 @@
 import * as pulumi from "@pulumi/pulumi";
-import path from "node:path";
+import { X509Certificate } from "node:crypto";
 import type { Step } from "../hosts/host";
 import { readScript } from "../hosts/scripts";
 import type { ClusterPki } from "../pki/cluster-pki";
-import { apiServerFiles, encryptionFile, writingKey } from "../plan/api-server-files";
+import { apiServerFiles, encryptionConfiguration, writingKey } from "../plan/api-server-files";
 import { coreBindings } from "../plan/core-bindings";
 import { nodeEndpoint } from "../plan/kubeadm";
 import { kubeconfig } from "../plan/kubeconfig";
+import type { Ledger } from "../plan/ledger";
 import type { PlannedNode } from "../plan/nodes";
 import type { ClusterSettings } from "../plan/settings";
 import * as plan from "../plan/steps";
+import { etcdVersion } from "../plan/versions";
+import { valueOf } from "../value-of";
+import type { Remembered } from "./ledger";
 import type { ClusterNode } from "./node";
+import { toolkit } from "./toolkit";
 
 type Values = pulumi.Input<Record<string, pulumi.Input<string>>>;
 
-const toolkits = {
-  worker: [
-    ...["common", "host", "packages", "runtime", "drain", "kubelet"].map((name) => `lib/${name}.sh`),
-    ...["network.sh", "scrub.sh", "containerd-1.toml", "containerd-2.toml"].map((name) => `host/${name}`),
-    ...["api", "network"].map((name) => `host/bulkhead-${name}.service`),
-  ],
-  controlPlane: [
-    ...["addons", "control-plane", "control-plane-files", "etcd", "membership", "static-pods"].map(
-      (name) => `lib/${name}.sh`,
-    ),
-    ...["roster", "node-patches"].map((name) => `lib/${name}.jq`),
-  ],
-};
+const inSeconds = (milliseconds: number): string => String(Math.floor(milliseconds / 1000));
 
 const merge = (...parts: Values[]): pulumi.Output<Record<string, string>> =>
   pulumi.output(parts).apply((resolved): Record<string, string> => Object.assign({}, ...resolved));
@@ -34,31 +27,42 @@ const merge = (...parts: Values[]): pulumi.Output<Record<string, string>> =>
 /** Says what each step is sent. A worker's steps hold nothing of another worker's, and no CA key. */
 export class Steps {
   private readonly controlPlanes: pulumi.Output<string[]>;
+  private readonly notBefore: pulumi.Output<string>;
 
   constructor(
     private readonly settings: ClusterSettings,
     private readonly pki: ClusterPki,
     private readonly nodes: ClusterNode[],
     private readonly externalEndpoint: pulumi.Input<string | undefined>,
-    private readonly revision: pulumi.Output<number>,
+    private readonly ledger: Remembered<Ledger>,
   ) {
     const live = nodes.filter((node) => node.isControlPlane && !node.lost);
     this.controlPlanes = pulumi.all(live.map((node) => node.host.address)).apply((addresses) => addresses.toSorted());
+    this.notBefore = pki.ca.certPem.apply((pem) => inSeconds(Date.parse(new X509Certificate(pem).validFrom)));
+  }
+
+  /** For `bulkhead check`, which may run before the cluster has an id. */
+  survey(node: ClusterNode): pulumi.Output<Record<string, string>> {
+    const identity = pulumi.all([valueOf(this.pki.id), node.planned]);
+    return merge(
+      identity.apply(([id = "", planned]) => plan.identitySettings(id, planned)),
+      this.prepareSettings(node),
+      { NOT_BEFORE: inSeconds(Date.now()) },
+    );
   }
 
   prepare(node: ClusterNode): Step {
-    const toolkit = [...toolkits.worker, ...(node.isControlPlane ? toolkits.controlPlane : [])];
+    const settings = { ...this.prepareSettings(node), NOT_BEFORE: this.notBefore, REVISION: this.revision("prepare") };
     return {
-      ...this.step("prepare", 1800, node, plan.prepareSettings(this.settings)),
+      ...this.step("prepare", 1800, node, settings),
       undo: pulumi
         .all([readScript("steps/reset.sh"), node.lockedOut])
         .apply(([undo, locked]) => (locked ? undefined : undo)),
-      files: merge(
-        Object.fromEntries(toolkit.map((file) => [path.basename(file), readScript(file)])),
-        pulumi
-          .all([node.host.address, this.controlPlanes])
-          .apply(([address, controlPlanes]) => plan.prepareFiles(this.settings, address, controlPlanes)),
-      ),
+      files: pulumi.all([node.host.address, this.controlPlanes]).apply(([address, controlPlanes]) => ({
+        ...toolkit(node.settings.role),
+        ...plan.prepareFiles(this.settings, address, controlPlanes),
+        ...(node.isControlPlane && { "images.json": plan.imagesFile(this.settings) }),
+      })),
     };
   }
 
@@ -74,18 +78,21 @@ export class Steps {
   }
 
   admit(node: ClusterNode): Step {
-    const { encryptionKey } = this.settings;
-    // The newest key is read, while the one before it is still written with.
-    const staged = pulumi
-      .all(this.pki.encryptionKeys)
-      .apply((keys) => encryptionFile(keys, Math.max(writingKey(this.settings) - 1, 0)));
+    const settings = {
+      CONTROL_PLANES: "127.0.0.1",
+      ENCRYPTION_KEY: String(this.settings.encryptionKey),
+      WRITING_KEY: String(writingKey(this.settings)),
+      REVISION: this.revision("admit"),
+    };
+    const keys = pulumi.all(this.pki.encryptionKeys).apply((all) => JSON.stringify(encryptionConfiguration(all, 0)));
     return {
-      ...this.step("admit", 900, node, { CONTROL_PLANES: "127.0.0.1", ENCRYPTION_KEY: String(encryptionKey) }),
-      files: merge(this.membershipFiles({ marks: false }), { "encryption.yaml": staged }),
+      ...this.step("admit", 900, node, settings),
+      files: merge(this.membershipFiles({ marks: false }), { "encryption.json": keys }),
     };
   }
 
-  node(node: ClusterNode): Step {
+  /** A worker tries pod traffic with its neighbour, given as a name and an address. */
+  node(node: ClusterNode, neighbour: pulumi.Input<string> = ""): Step {
     const { certPem, keyPem } = node.identity.enrolment;
     const enrolment = pulumi.output({
       servers: [{ name: "cluster", endpoint: nodeEndpoint(this.settings) }],
@@ -93,9 +100,13 @@ export class Steps {
       user: { name: "node", certPem, keyPem },
     });
     return {
-      ...this.step("node", 1500 + this.settings.drainTimeoutSeconds, node, this.nodeSettings(node)),
+      ...this.step("node", this.turnSeconds, node, merge(this.nodeSettings(node), { NEIGHBOUR: neighbour })),
       files: merge(this.nodeFiles(node), { "enrolment.conf": enrolment.apply(kubeconfig) }),
     };
+  }
+
+  kubelet(node: ClusterNode): Step {
+    return { ...this.step("kubelet", this.turnSeconds, node, this.nodeSettings(node)), files: this.kubeletFiles(node) };
   }
 
   resume(node: ClusterNode): Step {
@@ -104,10 +115,26 @@ export class Steps {
 
   settle(node: ClusterNode): Step {
     const { corefile } = this.settings.dns;
+    const own = { CONTROL_PLANES: "127.0.0.1", REVISION: this.revision("settle") };
     // Any number of nodes may be drained, and each drain has a deadline of its own.
     return {
-      ...this.step("settle", 5100, node, { ...plan.settleSettings(this.settings), CONTROL_PLANES: "127.0.0.1" }),
+      ...this.step("settle", 5100, node, { ...plan.settleSettings(this.settings), ...own }),
       files: merge(this.membershipFiles({ marks: true }), corefile ? { Corefile: corefile } : {}),
+    };
+  }
+
+  private get turnSeconds(): number {
+    return 1500 + this.settings.drainTimeoutSeconds;
+  }
+
+  private revision(kind: string): pulumi.Output<string> {
+    return this.ledger.revisions.apply((revisions) => String(revisions[kind]));
+  }
+
+  private prepareSettings(node: ClusterNode): Record<string, string> {
+    return {
+      ...plan.prepareSettings(this.settings),
+      ETCD_VERSION: node.isControlPlane ? etcdVersion(this.settings) : "",
     };
   }
 
@@ -119,19 +146,28 @@ export class Steps {
   }
 
   private nodeSettings(node: ClusterNode): Values {
-    const own = node.planned.apply((planned) => plan.nodeSettings(this.settings, planned));
+    const own = pulumi
+      .all([node.planned, this.ledger.rollout])
+      .apply(([planned, rollout]) => ({ ...plan.nodeSettings(this.settings, planned), ROLLOUT: String(rollout) }));
     if (!node.isControlPlane) return own;
     return merge(own, {
       CONTROL_PLANES: this.controlPlanes.apply((addresses) => addresses.join(" ")),
-      REVISION: this.revision.apply(String),
+      REVISION: this.ledger.revision.apply(String),
       VALIDITY_HOURS: String(this.settings.certificates.validityHours),
+    });
+  }
+
+  private kubeletFiles({ identity: { serving } }: ClusterNode): pulumi.Output<Record<string, string>> {
+    return merge({
+      "ca.crt": this.pki.ca.certPem,
+      "serving.crt": serving.certPem,
+      "serving.key": serving.keyPem,
     });
   }
 
   private nodeFiles(node: ClusterNode): Values {
     const { ca, etcdCa, frontProxyCa, serviceAccount, encryptionKeys } = this.pki;
-    const { serving } = node.identity;
-    const own = { "ca.crt": ca.certPem, "serving.crt": serving.certPem, "serving.key": serving.keyPem };
+    const own = this.kubeletFiles(node);
     if (!node.isControlPlane) return own;
     return merge(
       own,

@@ -29,4 +29,8 @@ export interface Host {
   /** The SSH logins that `run` relies on, a bastion's included. */
   readonly logins: pulumi.Output<SshLogin[]>;
   run(name: string, step: Step, opts?: pulumi.CustomResourceOptions): pulumi.Resource;
+  /** As `run`, for a host that is lost: the resource that it declares contacts nothing, even if it is new. */
+  skip?(name: string, step: Step, opts?: pulumi.CustomResourceOptions): pulumi.Resource;
+  /** Whether a step could start on it now. A host that cannot tell is taken to be up. */
+  answers?(): Promise<boolean>;
 }

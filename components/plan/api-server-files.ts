@@ -52,17 +52,17 @@ const audit = {
 };
 
 /** Every key stays readable, for old backups. `writeWith` counts from 1; 0 writes plain text. */
-export function encryptionFile(keys: string[], writeWith: number): string {
+export function encryptionConfiguration(keys: string[], writeWith: number): object {
   const providers = [
     { identity: {} },
     ...keys.map((secret, index) => ({ secretbox: { keys: [{ name: `key${index + 1}`, secret }] } })),
   ];
   providers.unshift(...providers.splice(writeWith, 1));
-  return stringify({
+  return {
     apiVersion: "apiserver.config.k8s.io/v1",
     kind: "EncryptionConfiguration",
     resources: [{ resources: ["secrets"], providers }],
-  });
+  };
 }
 
 export const writingKey = (settings: ClusterSettings): number =>
@@ -75,6 +75,6 @@ export function apiServerFiles(settings: ClusterSettings, encryptionKeys: string
     "authentication.yaml": yaml(authentication(settings)),
     "admission.yaml": yaml(admission(settings)),
     "audit.yaml": yaml(audit),
-    "encryption.yaml": encryptionFile(encryptionKeys, writingKey(settings)),
+    "encryption.yaml": stringify(encryptionConfiguration(encryptionKeys, writingKey(settings))),
   };
 }

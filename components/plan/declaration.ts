@@ -1,21 +1,56 @@
+import { writingKey } from "./api-server-files";
+import type { Commitment } from "./commitment";
 import { digest } from "./digest";
-import { clusterConfiguration, kubeletConfiguration } from "./kubeadm";
+import { fixedSettings } from "./fixed";
+import { clusterConfiguration, kubeletConfiguration, kubeProxyConfiguration } from "./kubeadm";
 import type { Declaration } from "./ledger";
+import type { NodeSettings } from "./nodes";
 import type { ClusterSettings } from "./settings";
+import { kubeletRevision, prepareSettings, settleSettings } from "./steps";
+import { etcdVersion } from "./versions";
 
-/** What the ledger keeps of a request, apart from the nodes and the PKI. */
+/** What the ledger keeps of a request, apart from the nodes, the digests and the PKI. */
 export function declaredSettings(settings: ClusterSettings): Omit<Declaration, "nodes"> {
-  const { kubernetesVersion, reboot, restoredFrom = "", encryptionKey, podNetwork } = settings;
-  const fixed = {
-    podSubnet: settings.podSubnet,
-    serviceSubnet: settings.serviceSubnet,
-    nodeSubnet: podNetwork.type === "routed" ? (settings.nodeSubnet ?? "") : "",
-    nodeCidrMaskSize: String(settings.nodeCidrMaskSize),
-    dnsDomain: settings.dnsDomain,
-    controlPlaneEndpoint: settings.controlPlaneEndpoint ?? "",
-    "podNetwork.type": podNetwork.type,
+  const { kubernetesVersion, reboot, restoredFrom = "", encryptionKey, oidc, hardening } = settings;
+  const components = [clusterConfiguration, kubeletConfiguration, kubeProxyConfiguration].map((of) => of(settings));
+  const configuration = digest(components, oidc, hardening, encryptionKey);
+  return { kubernetesVersion, reboot, restoredFrom, encryptionKey, configuration, fixed: fixedSettings(settings) };
+}
+
+export const keysDigestName = (node: string): string => `keys ${node}`;
+
+/**
+ * What each kind of step applies, for the ledger to count its changes. Adding a worker changes none that another
+ * worker's steps go by. `scripts` stands for Bulkhead's own, and `salt` keeps a proxy's password from being guessed.
+ */
+export function stepDigests(
+  settings: ClusterSettings,
+  nodes: NodeSettings[],
+  { scripts, salt }: { scripts: string; salt: string },
+): Record<string, string> {
+  const { kubernetesVersion, reboot, httpProxy, imageRepository, containerd, certificates, podNetwork } = settings;
+  const sorted = nodes.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const members = sorted.map(({ name, role, incarnation, lost }) => ({ name, role, incarnation, lost }));
+  const balanced = settings.controlPlaneEndpoint ? [] : members.filter((node) => node.role !== "worker" && !node.lost);
+  const marks = sorted.map(({ pool, labels, taints }) => ({ pool, labels, taints }));
+
+  const prepare = digest(salt, scripts, prepareSettings(settings), podNetwork, balanced);
+  const runtime = { httpProxy, imageRepository, containerd };
+  const restart = digest(salt, scripts, kubernetesVersion, reboot, kubeletRevision(settings), runtime, certificates);
+  const admit = digest(members, settings.encryptionKey, writingKey(settings), settings.repair, settings.restoredFrom);
+  // It ends by trying the pod network, so it follows whatever was done to a host.
+  const settle = digest(prepare, restart, admit, marks, settleSettings(settings));
+  const keys = sorted
+    .filter((node) => Object.keys({ ...settings.authorizedKeys, ...node.authorizedKeys }).length > 0)
+    .map((node) => [keysDigestName(node.name), digest({ ...settings.authorizedKeys, ...node.authorizedKeys })]);
+  return { prepare, restart, admit, settle, ...Object.fromEntries(keys) };
+}
+
+export function commitment(settings: ClusterSettings, nodes: NodeSettings[]): Commitment {
+  return {
+    kubernetesVersion: settings.kubernetesVersion,
+    etcdVersion: etcdVersion(settings),
+    hadLearners: nodes.filter((node) => node.role === "control-plane" && !node.lost).length > 1,
+    fixed: fixedSettings(settings),
   };
-  const { oidc, hardening } = settings;
-  const configuration = digest(clusterConfiguration(settings), kubeletConfiguration(settings), oidc, hardening);
-  return { kubernetesVersion, reboot, restoredFrom, encryptionKey, configuration, fixed };
 }

@@ -8,6 +8,8 @@ export interface DeclaredNode {
   address: string;
   incarnation: number;
   lost: boolean;
+  /** Those whose keys are managed. */
+  accounts?: string[];
 }
 
 export interface Declaration {
@@ -17,6 +19,8 @@ export interface Declaration {
   encryptionKey: number;
   /** A digest of the settings that control planes apply. */
   configuration: string;
+  /** A digest of what each kind of step applies. The one named `restart` covers all that restarts a kubelet or containerd. */
+  digests?: Record<string, string>;
   /** What can never change, by config key. */
   fixed: Record<string, string>;
   nodes: DeclaredNode[];
@@ -32,13 +36,17 @@ export interface Member {
 
 export interface Ledger {
   declared: Declaration;
-  /** Counts the upgrades and reboots asked for. */
+  /** Counts the requests that restart or drain nodes. */
   rollout: number;
   /**
    * Counts the configurations asked for. Pulumi forgets a failed update, so without this, taking back a setting
    * that was half applied would look like no change.
    */
   revision: number;
+  /** The same for each of `declared.digests`. A ledger from 0.1.0 has none. */
+  revisions?: Record<string, number>;
+  /** Every account that was ever managed on each declared node. */
+  accounts?: Record<string, string[]>;
   /** Oldest first. */
   members: Member[];
   /** The last incarnation of each name that has left. */
@@ -61,15 +69,26 @@ const identities = (nodes: DeclaredNode[]): Set<string> => new Set(nodes.map(ide
 const restoring = (old: Declaration, next: Declaration): boolean =>
   next.restoredFrom !== "" && next.restoredFrom !== old.restoredFrom;
 
-function fixedProblems(old: Declaration, next: Declaration): Problem[] {
+export function fixedProblems(old: Record<string, string>, next: Record<string, string>): Problem[] {
   const problems: Problem[] = [];
-  for (const key of Object.keys(old.fixed)) {
-    if (next.fixed[key] === old.fixed[key]) continue;
-    const was = key === "pki" ? "its CAs and signing key" : old.fixed[key] || "none";
+  for (const key of Object.keys(old)) {
+    if (next[key] === old[key]) continue;
+    const was = key === "pki" ? "its CAs and signing key" : old[key] || "none";
     const message = `Fixed for the cluster's life, and it was built with ${was}. Put that back, or destroy the cluster first.`;
     problems.push({ key, message });
   }
   return problems;
+}
+
+/** The other settings bind once the cluster is founded. 0.1.0 kept no record of that, so its ledger binds them all. */
+function boundByRequest(old: Ledger): Record<string, string> {
+  return Object.fromEntries(Object.entries(old.declared.fixed).filter(([key]) => key === "pki" || !old.revisions));
+}
+
+function encryptionProblems(asked: number, next: number): Problem[] {
+  if (next === asked || next === asked + 1) return [];
+  const reason = next < asked ? `Secrets may be under key ${asked} already` : `The key is ${asked}`;
+  return [{ key: "encryptionKey", message: `${reason}. Keep it at ${asked}, or rotate to ${asked + 1}.` }];
 }
 
 function survivorProblems(old: Declaration, next: Declaration): Problem[] {
@@ -87,13 +106,36 @@ function survivorProblems(old: Declaration, next: Declaration): Problem[] {
   return [{ key: "nodes", message }];
 }
 
+function countRevisions(old: Ledger | undefined, declared: Declaration): Record<string, number> {
+  const before = old?.declared.digests;
+  const count = (kind: string, digest: string): number =>
+    (old?.revisions?.[kind] ?? 0) + (before?.[kind] === undefined || before[kind] === digest ? 0 : 1);
+  return Object.fromEntries(
+    Object.entries(declared.digests ?? {}).map(([kind, digest]) => [kind, count(kind, digest)]),
+  );
+}
+
+function gatherAccounts(old: Ledger | undefined, declared: Declaration): Record<string, string[]> {
+  const known = new Map(Object.entries(old?.accounts ?? {}));
+  const accountsOf = (node: DeclaredNode): string[] => [
+    ...new Set([...(known.get(node.name) ?? []), ...(node.accounts ?? [])]),
+  ];
+  const managed = declared.nodes.filter((node) => accountsOf(node).length > 0);
+  return Object.fromEntries(managed.map((node) => [node.name, accountsOf(node)]));
+}
+
 /** Holds what is asked for against all that was ever asked for. It runs before any step. */
 export function reviewRequest(old: Ledger | undefined, declared: Declaration): Review<Ledger> {
+  const kept = { declared, revisions: countRevisions(old, declared), accounts: gatherAccounts(old, declared) };
   if (!old) {
     const members = live(declared).map((node) => ({ name: node.name, since: 0, arrival: 0 }));
-    return { record: { declared, rollout: 0, revision: 0, members, retired: {} }, problems: [] };
+    return { record: { ...kept, rollout: 0, revision: 0, members, retired: {} }, problems: [] };
   }
-  const problems = [...fixedProblems(old.declared, declared), ...survivorProblems(old.declared, declared)];
+  const problems = [
+    ...fixedProblems(boundByRequest(old), declared.fixed),
+    ...survivorProblems(old.declared, declared),
+    ...encryptionProblems(old.declared.encryptionKey, declared.encryptionKey),
+  ];
   const present = identities(live(declared));
   const retired = new Map(Object.entries(old.retired));
   const staying = new Set<string>();
@@ -111,7 +153,9 @@ export function reviewRequest(old: Ledger | undefined, declared: Declaration): R
     problems.push({ key: "nodes", message });
   }
   const disruptive =
-    declared.kubernetesVersion !== old.declared.kubernetesVersion || declared.reboot !== old.declared.reboot;
+    declared.kubernetesVersion !== old.declared.kubernetesVersion ||
+    declared.reboot !== old.declared.reboot ||
+    declared.digests?.restart !== old.declared.digests?.restart;
   const rollout = old.rollout + (disruptive ? 1 : 0);
   const revision = old.revision + (declared.configuration === old.declared.configuration ? 0 : 1);
   const arrival = (old.members.at(-1)?.arrival ?? 0) + 1;
@@ -119,7 +163,7 @@ export function reviewRequest(old: Ledger | undefined, declared: Declaration): R
     ...old.members.filter((member) => staying.has(member.name)),
     ...newcomers.map((node) => ({ name: node.name, since: rollout, arrival })),
   ];
-  return { record: { declared, rollout, revision, members, retired: Object.fromEntries(retired) }, problems };
+  return { record: { ...kept, rollout, revision, members, retired: Object.fromEntries(retired) }, problems };
 }
 
 function versionProblem(old: string, next: string): string | undefined {
@@ -174,14 +218,11 @@ export function reviewCompletion(
   if (!old) return { record, problems: [] };
   const survivors = survivorProblems(old.declared, declared);
   const problems = [
+    ...fixedProblems(old.declared.fixed, declared.fixed),
     ...nodeProblems(old.declared, declared),
     ...(survivors.length > 0 ? survivors : quorumProblems(old.declared, declared)),
   ];
   const version = versionProblem(old.declared.kubernetesVersion, declared.kubernetesVersion);
   if (version) problems.push({ key: "kubernetesVersion", message: version });
-  const key = old.declared.encryptionKey;
-  if (declared.encryptionKey !== key && declared.encryptionKey !== key + 1) {
-    problems.push({ key: "encryptionKey", message: `Secrets are under key ${key}. Keep it, or rotate to ${key + 1}.` });
-  }
   return { record, problems };
 }

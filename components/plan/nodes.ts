@@ -4,6 +4,7 @@ import { address, dnsName, flag, integer, oneOf, text } from "./fields";
 import type { Problem } from "./problems";
 import { addressProblem, rangeProblems } from "./ranges";
 import type { ClusterSettings } from "./settings";
+import { versionProblems } from "./versions";
 
 export const maxNodes = 500;
 
@@ -79,6 +80,7 @@ export function clusterProblems(settings: Partial<ClusterSettings>, nodes: Parti
   const routed = settings.podNetwork?.type === "routed";
   const problems = [
     ...rangeProblems(settings, routed),
+    ...versionProblems(settings),
     ...repeats(nodes, "name", ", in lower case"),
     ...repeats(nodes, "address", ""),
   ];

@@ -1,28 +1,55 @@
-import type { Ledger } from "./ledger";
+import type { Ledger, Member } from "./ledger";
+
+/** A worker as an `up` leaves it. */
+export interface WorkerMark {
+  /** A digest of all that restarts its kubelet or containerd. */
+  restart: string;
+  /** A digest of all that runs one of its steps. */
+  work: string;
+}
+
+/**
+ * What is due on a worker, given the mark of the last `up` that finished. Without a mark it is either new, and has
+ * nothing to disturb, or was there before the latest rollout began.
+ */
+export function dueOn(
+  member: Member,
+  rollout: number,
+  finished: WorkerMark | undefined,
+  wanted: Partial<WorkerMark>,
+): { restart: boolean; work: boolean } {
+  if (!finished) return { restart: member.since < rollout, work: member.since < rollout };
+  return { restart: finished.restart !== wanted.restart, work: finished.work !== wanted.work };
+}
 
 /**
  * Says whom each node waits for within its role. Control planes go one at a time, oldest first. Workers go at once,
- * except those that an upgrade or reboot may drain, which queue in `maxUnavailable` lanes.
+ * except those in a queue, which has `maxUnavailable` lanes.
  */
 export function predecessors(
   { members, rollout }: Pick<Ledger, "members" | "rollout">,
   controlPlanes: string[],
   maxUnavailable: number,
+  queues: string[][] = [members.filter((member) => member.since < rollout).map((member) => member.name)],
 ): Map<string, string> {
   const waitsFor = new Map<string, string>();
   const queue = (names: string[], lanes: number): void =>
     names.slice(lanes).forEach((name, index) => waitsFor.set(name, names[index]!));
-  const names = members.map((member) => member.name);
-  const drained = members.filter((member) => member.since < rollout).map((member) => member.name);
-  queue(
-    names.filter((name) => controlPlanes.includes(name)),
-    1,
-  );
-  queue(
-    drained.filter((name) => !controlPlanes.includes(name)),
-    maxUnavailable,
-  );
+  const isControlPlane = (name: string): boolean => controlPlanes.includes(name);
+  queue(members.map((member) => member.name).filter(isControlPlane), 1);
+  for (const names of queues) {
+    const workers = names.filter((name) => !isControlPlane(name));
+    queue(workers, maxUnavailable);
+  }
   return waitsFor;
+}
+
+/** Whom each worker tries pod traffic with: the worker before it, or for the first, the oldest control plane. */
+export function neighbours(members: Member[], controlPlanes: string[]): Map<string, string> {
+  const names = members.map((member) => member.name);
+  const workers = names.filter((name) => !controlPlanes.includes(name));
+  const oldest = names.find((name) => controlPlanes.includes(name)) ?? "";
+  return new Map(workers.map((name, index) => [name, workers[index - 1] ?? oldest]));
 }
 
 /** A control plane that came later than the others must never take their silence for an absent cluster. */

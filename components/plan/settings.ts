@@ -175,14 +175,19 @@ export const clusterSettingsSchema = z.strictObject({
   ignorePreflightErrors: z
     .array(text.pipe(z.string().regex(/^[\w.-]+$/, "Give the name of one kubeadm check.")))
     .default([])
-    .describe("kubeadm checks to pass over."),
+    .describe("Checks of kubeadm's, or of the host survey, to pass over."),
   imageRepository: imagePath.optional().describe("Where the control plane's images are."),
   registryMirrors: z
     .record(z.string().regex(/^[a-z0-9][a-z0-9.:-]*$/, "Give a registry's name, in lower case."), webUrl)
     .default({})
     .describe("The URL of a mirror for each registry name."),
   containerd: z
-    .strictObject({ restrictOomScoreAdj: flag.default(false).describe("For hosts without CAP_SYS_RESOURCE.") })
+    .strictObject({
+      restrictOomScoreAdj: flag.default(false).describe("For hosts without CAP_SYS_RESOURCE."),
+      config: oneOf(["keep", "replace"])
+        .optional()
+        .describe("What to do with a config.toml that has settings of yours. Unset, such a host is refused."),
+    })
     .prefault({}),
   packages: z
     .strictObject({
@@ -227,7 +232,7 @@ export const clusterSettingsSchema = z.strictObject({
     })
     .optional(),
   certificates: certificatesSchema.prefault({}),
-  maxUnavailable: integer(1, maxNodes).default(1).describe("How many workers an upgrade or reboot drains at once."),
+  maxUnavailable: integer(1, maxNodes).default(1).describe("How many workers are drained or restarted at once."),
   drainTimeoutSeconds: integer(1, 3600).default(300).describe("When a blocked drain gives up."),
   reboot: text.default("").describe("A new value drains and reboots every node in turn."),
   repair: text.default("").describe("A new value runs every step again, which undoes drift."),

@@ -10,6 +10,7 @@ import {
 } from "./kubeadm";
 import { labelsOf, taintsOf, type PlannedNode } from "./nodes";
 import type { ClusterSettings } from "./settings";
+import { surveySettings } from "./survey";
 
 type Values = Record<string, string>;
 
@@ -29,9 +30,10 @@ export function identitySettings(clusterId: string, node: PlannedNode): Values {
 }
 
 export function prepareSettings(settings: ClusterSettings): Values {
-  const { packages, httpProxy, podNetwork, nodeSubnet, podSubnet, serviceSubnet } = settings;
+  const { packages, httpProxy, nodeSubnet, podSubnet, serviceSubnet } = settings;
   const direct = ["localhost", "127.0.0.1", nodeSubnet ?? [], podSubnet, serviceSubnet, httpProxy?.noProxy ?? []];
   return {
+    ...surveySettings(settings),
     KUBERNETES_VERSION: settings.kubernetesVersion,
     PACKAGE_REPOSITORY: packages.repository ?? kubernetesPackages.repository,
     KEY_FINGERPRINT: packages.keyFingerprint ?? kubernetesPackages.keyFingerprint,
@@ -43,8 +45,7 @@ export function prepareSettings(settings: ClusterSettings): Values {
       .map((pair) => pair.join(" "))
       .join("\n"),
     RESTRICT_OOM: String(settings.containerd.restrictOomScoreAdj),
-    SERVICE_SUBNET: serviceSubnet,
-    LINK_SUBNET: podNetwork.type === "routed" && podNetwork.hostRoutes ? (nodeSubnet ?? "") : "",
+    CONTAINERD_CONFIG: settings.containerd.config ?? "",
     SWAP: settings.kubelet.failSwapOn === false ? "keep" : "off",
     REPAIR: settings.repair,
   };
@@ -58,6 +59,17 @@ export function prepareFiles(settings: ClusterSettings, address: string, control
   };
 }
 
+/** Enough of kubeadm's config to name the images, so that other edits do not prepare a control plane again. */
+export function imagesFile(settings: ClusterSettings): string {
+  const named = ["apiVersion", "kind", "kubernetesVersion", "imageRepository", "etcd", "dns"];
+  const fields = Object.entries(clusterConfiguration(settings)).filter(([field]) => named.includes(field));
+  return JSON.stringify(Object.fromEntries(fields));
+}
+
+// After a restore, a restart makes a node register again if the backup is older than it is.
+export const kubeletRevision = (settings: ClusterSettings): string =>
+  digest(kubeletConfiguration(settings), settings.repair, settings.restoredFrom);
+
 export function nodeSettings(settings: ClusterSettings, node: PlannedNode): Values {
   const taints = taintsOf(node).map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`);
   return {
@@ -65,8 +77,7 @@ export function nodeSettings(settings: ClusterSettings, node: PlannedNode): Valu
     ENDPOINT: nodeEndpoint(settings),
     IGNORE_PREFLIGHT: settings.ignorePreflightErrors.join(","),
     TAINTS: taints.join(","),
-    // After a restore, a restart makes a node register again if the backup is older than it is.
-    KUBELET_REVISION: digest(kubeletConfiguration(settings), settings.repair, settings.restoredFrom),
+    KUBELET_REVISION: kubeletRevision(settings),
     DRAIN_TIMEOUT: String(settings.drainTimeoutSeconds),
     REBOOT: settings.reboot && digest(settings.reboot),
   };

@@ -21,7 +21,7 @@ export interface AuthorizedKeysArgs {
   /** Other logins that end on this host, such as those of hosts that use it as their bastion. */
   logins?: pulumi.Input<SshLogin[]>;
   /** A new value sets the keys again. */
-  revision?: string;
+  revision?: pulumi.Input<string>;
 }
 
 /** The SSH keys of one account on one host. */
@@ -62,7 +62,9 @@ export class AuthorizedKeys extends pulumi.ComponentResource {
         script: setKeysScript(),
         // It holds no value, and a policy must be able to read it while the keys are unknown.
         undo: args.allowLockout ? pulumi.unsecret(plan.apply(({ undo }) => undo)) : unsetKeysScript(),
-        settings: this.urn.apply((urn) => ({ ACCOUNT: account, OWNER: digest(urn), REVISION: args.revision ?? "" })),
+        settings: pulumi
+          .all([this.urn, args.revision ?? ""])
+          .apply(([urn, REVISION]) => ({ ACCOUNT: account, OWNER: digest(urn), REVISION })),
         files: plan.files,
         deadlineSeconds: 300,
       },

@@ -3,7 +3,7 @@ import { type Inputs, nameInUrn, type Step } from "../preview";
 import { markdown } from "../text";
 import { type Account, type Change, changing, destructive, ordinary } from "./change";
 
-const nodeSteps = ["prepare", "node", "resume", "admit", "settle"] as const;
+const nodeSteps = ["prepare", "node", "kubelet", "resume", "admit", "settle"] as const;
 type NodeSteps = Partial<Record<(typeof nodeSteps)[number], Step>>;
 
 export interface ClusterDiff {
@@ -50,7 +50,7 @@ export function describeCluster(cluster: ClusterDiff, steps: Step[]): Account {
       ...nodes.flatMap(({ name, own }) => (isMember(cluster.after, name) ? upkeep(cluster, name, own) : [])),
     ],
     explained: [
-      ...["ledger", "completed", "found", ...restores].map((name) => find(name)),
+      ...["ledger", "committed", "completed", "found", ...restores].map((name) => find(name)),
       ...nodes.flatMap(({ own }) => Object.values(own)),
       ...passingIdentities(cluster, steps),
     ].filter(changing),
@@ -103,7 +103,7 @@ function membershipChange({ before, after }: ClusterDiff, name: string, steps: N
 function upkeep({ before }: ClusterDiff, name: string, { prepare, admit, settle }: NodeSteps): Change[] {
   if (!isMember(before, name)) return [];
   return [
-    changing(prepare) && "**Prepare** hosts again; containerd restarts if its settings changed",
+    changing(prepare) && "**Prepare** hosts again; containerd restarts, in turn, if its settings changed",
     [admit, settle].some(changing) && "**Apply** the roster, bindings, labels and taints through",
   ].flatMap((what) => (what ? ordinary(what, name) : []));
 }

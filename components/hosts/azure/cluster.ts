@@ -1,7 +1,7 @@
 import * as resources from "@pulumi/azure-native/resources";
 import * as pulumi from "@pulumi/pulumi";
 import { Cluster } from "../../cluster";
-import type { ClusterArgs } from "../../cluster/args";
+import { type ClusterArgs, withStackConfig } from "../../cluster/args";
 import { remember } from "../../cluster/ledger";
 import { fleetRequest, settingsOnAzure, type SubnetSettings } from "../../plan/azure-fleet";
 import { type Fleet, type FleetRequest, type Machine, reviewFleet } from "../../plan/azure-ledger";
@@ -37,7 +37,7 @@ export class AzureCluster extends pulumi.ComponentResource {
     { ca, ...args }: AzureClusterArgs,
     opts?: pulumi.ComponentResourceOptions,
   ): Promise<AzureCluster> {
-    const { azure, ...settings } = parseOrRefuse(argsSchema, args);
+    const { azure, ...settings } = parseOrRefuse(argsSchema, withStackConfig(args));
     refuse(azureProblems(azure, settings));
     const cluster = settingsOnAzure(settings as SubnetSettings, azure);
 

@@ -5,6 +5,7 @@ import { address } from "../../plan/fields";
 import type { SshAccess, SshEndpoint, SshLogin } from "../../plan/inventory";
 import { parseOrRefuse } from "../../plan/problems";
 import { planSshHost, sshHostShape, sshSchema } from "../../plan/ssh";
+import { valueOf } from "../../value-of";
 import type { Host, Step } from "../host";
 import { encodePayload } from "../payload";
 import { readScript } from "../scripts";
@@ -58,10 +59,7 @@ export class SshHost implements Host {
     return new Command(
       name,
       {
-        connection: this.access.apply((access) => ({
-          ...connection(access, dialErrorLimit),
-          proxy: access.bastion && connection(access.bastion, dialErrorLimit),
-        })),
+        connection: this.connection(dialErrorLimit),
         create: command(step.script),
         delete: pulumi.output(step.undo).apply((undo) => (undo === undefined ? undefined : command(undo)) as string),
         stdin: pulumi.secret(payload),
@@ -70,6 +68,29 @@ export class SshHost implements Host {
       },
       pulumi.mergeOptions(opts, { ignoreChanges: step.once ? ["*"] : [] }),
     );
+  }
+
+  /** A Command with nothing to run does not dial. */
+  skip(name: string, _step: Step, opts?: pulumi.CustomResourceOptions): pulumi.Resource {
+    return new Command(name, { connection: this.connection(dialErrorLimits.usual) }, opts);
+  }
+
+  async answers(): Promise<boolean> {
+    const access = await valueOf(this.access);
+    if (!access) return true;
+    // Most runs ask no host, and need not load the SSH client.
+    const { connect } = await import("./connection.js");
+    const { client, close } = connect(access);
+    const [login] = await Promise.allSettled([client]);
+    await close();
+    return login.status === "fulfilled";
+  }
+
+  private connection(dialErrorLimit: number): pulumi.Output<remote.ConnectionArgs> {
+    return this.access.apply((access) => ({
+      ...connection(access, dialErrorLimit),
+      proxy: access.bastion && connection(access.bastion, dialErrorLimit),
+    }));
   }
 }
 

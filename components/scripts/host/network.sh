@@ -5,6 +5,7 @@ set -euo pipefail
 facts=/etc/bulkhead/network.json
 # A protocol number of our own lets `down` find our routes.
 protocol=213
+probe=/run/bulkhead-probe/net
 
 # A route to every node that there can ever be, so a new node needs no step on the old ones.
 routes() {
@@ -29,7 +30,35 @@ cni_config() {
   }' "$facts"
 }
 
+remove_probe() {
+  ip link delete vethprobe 2>/dev/null || true
+  umount "$probe" 2>/dev/null || true
+  rm -rf "${probe%/*}"
+}
+
+# An empty network namespace, wired as the ptp plugin wires a pod, at the one address of the range that no pod gets.
+# `ip netns` is avoided: it would mount over the folder that holds the pods' namespaces.
+add_probe() {
+  local address gateway
+  address=$(jq -r '.podRange / "/" | first' "$facts")
+  gateway=${address%.*}.$((${address##*.} + 1))
+  if ! ip link show vethprobe >/dev/null 2>&1; then
+    remove_probe
+    install -D -m 600 /dev/null "$probe"
+    unshare --net="$probe" true
+    ip link add vethprobe address 02:62:68:00:00:01 type veth peer name eth0 netns "$probe"
+  fi
+  printf '%s\n' "link set vethprobe up" "address replace $gateway/32 dev vethprobe" "route replace $address dev vethprobe" |
+    ip -batch -
+  printf '%s\n' "link set lo up" "link set eth0 up" "address replace $address/32 dev eth0" \
+    "route replace default via $gateway dev eth0 onlink" | nsenter --net="$probe" ip -batch -
+  # A firewall's "port unreachable" would pass for the reset with which another probe answers.
+  nsenter --net="$probe" nft 'flush ruleset; add table ip probe
+    add chain ip probe input { type filter hook input priority 0; }; add rule ip probe input ip protocol icmp drop'
+}
+
 if [[ $1 == down ]]; then
+  remove_probe
   ip route flush proto "$protocol"
   for table in "ip bulkhead" "ip kube-proxy" "ip6 kube-proxy"; do nft "delete table $table" 2>/dev/null || true; done
   rm -f /etc/cni/net.d/10-bulkhead.conflist
@@ -41,6 +70,7 @@ echo 1 >/proc/sys/net/ipv4/ip_forward
 [[ $(jq .routes "$facts") != null ]] || ip route flush proto "$protocol"
 routes | ip -batch -
 [[ $(jq .podRange "$facts") != null ]] || exit 0
+add_probe
 # Renamed into place: a moment without it would make the node NotReady.
 cni_config | install -D -m 600 /dev/stdin /etc/cni/net.d/bulkhead.new
 mv /etc/cni/net.d/{bulkhead.new,10-bulkhead.conflist}

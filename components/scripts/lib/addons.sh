@@ -9,13 +9,23 @@ apply_corefile() {
   apply corefile.json
 }
 
+# kubeadm refuses to migrate the Corefile of a running CoreDNS that it does not know. Then the Corefile stays as it is.
+install_coredns() {
+  local phase=(kubeadm init phase addon coredns --config "$state/kubeadm.yaml")
+  "${phase[@]}" >coredns.log 2>&1 && return
+  grep -q 'unable to get list of changes' coredns.log || { cat coredns.log && return 1; }
+  "${phase[@]}" --print-manifest | kube create --dry-run=client --validate=false -o json -f - |
+    jq 'select(.kind != "ConfigMap") | del(.spec.replicas)' >coredns.json && apply coredns.json
+}
+
 install_addons() {
   local running=false
   if api GET /apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy >/dev/null 2>&1; then running=true; fi
   if $running && [[ ! -f Corefile ]]; then quietly kube -n kube-system delete configmap -l bulkhead/corefile; fi
   # Before, so that CoreDNS starts with it; after, because kubeadm may migrate it.
   apply_corefile
-  within 60 kubeadm init phase addon all --config "$state/kubeadm.yaml"
+  within 60 install_coredns
+  within 60 kubeadm init phase addon kube-proxy --config "$state/kubeadm.yaml"
   if $running; then
     apply_corefile
     quietly kube -n kube-system rollout restart daemonset kube-proxy

@@ -7,6 +7,20 @@ export toolkit=/usr/local/lib/bulkhead
 state=/etc/bulkhead
 kubelet_client=/var/lib/kubelet/pki/kubelet-client-current.pem
 
+# A host's own proxy is for the way out. It cannot reach the cluster, and kubeadm would copy it into manifests.
+proxy_variables=({http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY)
+export -n "${proxy_variables[@]}"
+
+with_host_proxy() (
+  export "${proxy_variables[@]}"
+  "$@"
+)
+
+# Without root's .curlrc, which may name a proxy too.
+curl() {
+  command curl -q "$@"
+}
+
 fail() {
   printf 'bulkhead: %s: %s\n' "$NODE_NAME" "$*" >&2
   exit 1
@@ -36,10 +50,22 @@ within() {
   done
 }
 
-# Usage: put SOURCE TARGET. Nobody reads half a file, and the dot hides the copy from the kubelet.
+# Usage: put SOURCE TARGET. Nobody reads half a file, even after a power cut, and the dot hides the copy from the kubelet.
 put() {
   local copy="${2%/*}/.bulkhead-new"
-  cmp -s "$1" "$2" || { install -D -m 600 "$1" "$copy" && mv "$copy" "$2"; }
+  cmp -s "$1" "$2" || { install -D -m 600 "$1" "$copy" && sync "$copy" && mv "$copy" "$2"; }
+}
+
+# Usage: put_lines TARGET LINE...
+put_lines() {
+  printf '%s\n' "${@:2}" >lines
+  put lines "$1"
+}
+
+# Usage: put_public TARGET LINE... For what programs without root's rights must read.
+put_public() {
+  put_lines "$@"
+  chmod 644 "$1"
 }
 
 # Usage: stale NAME FILE... Compares with what last took effect, so an interrupted step is never taken for done.
@@ -48,9 +74,20 @@ stale() {
 }
 
 record() {
-  mkdir -p "$state/applied"
-  sha256sum "${@:2}" >"$state/applied/$1"
-  cat "$state"/applied/* >"$state/applied.sha256"
+  sha256sum "${@:2}" >sums
+  put sums "$state/applied/$1"
+  list_records
+}
+
+forget() {
+  rm -f "$state/applied/$1"
+  list_records
+}
+
+# `bulkhead verify` holds the host against this file.
+list_records() {
+  cat "$state"/applied/* >sums 2>/dev/null || true
+  put sums "$state/applied.sha256"
 }
 
 expired() {
@@ -63,6 +100,13 @@ is_ours() {
 
 has_joined() {
   is_ours && [[ $(cat "$state/joined" 2>/dev/null) == "$INCARNATION" ]]
+}
+
+# What someone else has put into /etc/default/kubelet, without the values.
+foreign_kubelet_flags() {
+  [[ -f /etc/default/kubelet ]] || return 0
+  sed -E '/^\s*#/d; s/KUBELET_EXTRA_ARGS=//; s/--(node-ip|hostname-override|register-with-taints)=\S+//g; s/=\S*//g' \
+    /etc/default/kubelet | tr -d "\"'\r" | xargs
 }
 
 # Usage: api METHOD PATH [BODY [CURL_OPTION...]]. Speaks as the kubelet, unless a step has said otherwise.
@@ -78,19 +122,23 @@ client_of() {
   sed -n 's/^ *client-\(certificate\|key\)-data: //p' "$1" | while read -r data; do printf %s "$data" | base64 -d; done
 }
 
-# Another apt is waited for, never killed.
-apt_get() {
+# Usage: patiently APT_PROGRAM ARGUMENT... Another apt is waited for, never killed.
+patiently() {
   local -x DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 LC_ALL=C
-  until (umask 022 && apt-get -c "$state/apt.conf" -qy "$@") >output 2>&1; do
+  until (umask 022 && with_host_proxy "$1" -c "$state/apt.conf" -q "${@:2}") >output 2>&1; do
     if grep -q 'dpkg was interrupted' output; then
-      quietly dpkg --force-confold --configure -a
-    elif grep -qE 'Could not get lock|Unable to (lock|acquire)' output; then
+      quietly dpkg --force-confold --configure -a || return
+    elif grep -qE 'Could not get lock|Unable to (lock|acquire)|lock was locked by|is locked by' output; then
       sleep 3
     else
       tail -n 15 output >&2
-      fail "apt-get $1 failed. Check that the version exists, and the packages and httpProxy settings."
+      return 1
     fi
   done
+}
+
+apt_get() {
+  patiently apt-get -y "$@" || fail "apt-get $1 failed. Check that the version exists, and the packages and httpProxy settings."
 }
 
 has_version() {
@@ -99,7 +147,7 @@ has_version() {
 
 install_kubernetes() {
   apt_get install --allow-downgrades --allow-change-held-packages "${@/%/=$KUBERNETES_VERSION-*}"
-  quietly apt-mark hold "$@"
+  patiently apt-mark hold "$@"
 }
 
 wipe_node() {
@@ -107,8 +155,10 @@ wipe_node() {
   # With no kubeconfig, kubeadm does not wait for an API server that may be gone.
   rm -f /etc/kubernetes/*.conf
   quietly kubeadm reset phase cleanup-node --cri-socket unix:///run/containerd/containerd.sock
-  mkdir -p /var/lib/etcd
-  find /var/lib/etcd -mindepth 1 -delete
+  # An etcd on a worker is somebody else's.
+  if [[ -d /var/lib/etcd && ($ROLE == control-plane || -d /var/lib/bulkhead/last-good) ]]; then
+    find /var/lib/etcd -mindepth 1 -delete
+  fi
   rm -rf /etc/kubernetes/{api-server,pki,tmp} /var/lib/cni/networks/bulkhead /var/lib/bulkhead/last-good \
-    "$state"/{joined,joining,etcd-peers,kubeadm.yaml,applied/{kubelet,certificates,control-plane}}
+    "$state"/{etcd-peers,kubeadm.yaml,rollout,met-neighbour,applied/{kubelet,certificates,control-plane},joined,joining}
 }

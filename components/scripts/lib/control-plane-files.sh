@@ -2,6 +2,8 @@
 # kubeadm writes a control plane's files into ./staged, on tmpfs. They take effect only when they are installed.
 # shellcheck source=static-pods.sh
 source /usr/local/lib/bulkhead/static-pods.sh
+# shellcheck source=encryption.sh
+source /usr/local/lib/bulkhead/encryption.sh
 
 leaves=(
   pki/{apiserver,apiserver-kubelet-client,apiserver-etcd-client,front-proxy-client}.{crt,key}
@@ -25,7 +27,6 @@ issue_client() {
 
 # A control plane holds the CA, so its kubelet needs no API server to get a certificate.
 issue_kubelet_client() {
-  local config=/etc/kubernetes/kubelet.conf
   issue_client "/O=system:nodes/CN=system:node:$NODE_NAME" kubelet.key kubelet.crt
   cat kubelet.crt kubelet.key >kubelet.pem
   put kubelet.pem "${kubelet_client/current/issued}"
@@ -35,7 +36,8 @@ issue_kubelet_client() {
     clusters: [{ name: "default", cluster: { server: $server, "certificate-authority-data": $ca } }],
     users: [{ name: "default", user: { "client-certificate": $pem, "client-key": $pem } }],
     contexts: [{ name: "default", context: { cluster: "default", user: "default" } }]
-  }' >"$config"
+  }' >kubelet.conf
+  put kubelet.conf /etc/kubernetes/kubelet.conf
 }
 
 # Usage: kubeadm_config CLUSTER_CONFIGURATION
@@ -73,6 +75,8 @@ install_certificates() {
 
 install_api_server_files() {
   local file
+  keeps_every_key staged/api-server/encryption.yaml ||
+    fail "Secrets may be under a newer key than encryptionKey names. Put back the highest value that it has had."
   for file in staged/api-server/*; do put "$file" "/etc/kubernetes/${file#staged/}"; done
 }
 
@@ -82,18 +86,17 @@ stage_manifests() {
     cluster.json >member.json
   kubeadm_config member.json >member.yaml
   quietly staged_phase member.yaml etcd local
-  quietly staged_phase member.yaml control-plane all
+  # An API server that was built with the host's proxy may need it, to reach an OIDC issuer or a webhook.
+  if grep -qsiE 'name: https?_proxy' "$manifests/kube-apiserver.yaml"; then
+    quietly with_host_proxy staged_phase member.yaml control-plane all
+  else
+    quietly staged_phase member.yaml control-plane all
+  fi
   # etcd reads its certificates at each handshake; the others need a restart.
   stamp staged/manifests/etcd.yaml
   stamp staged/manifests/kube-apiserver.yaml staged/api-server/* staged/pki/apiserver.crt
   stamp staged/manifests/kube-controller-manager.yaml staged/controller-manager.conf
   stamp staged/manifests/kube-scheduler.yaml staged/scheduler.conf
-}
-
-pull_images() {
-  [[ -z $(comm -23 <(kubeadm config images list --config kubeadm.yaml | sort) <(ctr -n k8s.io images ls -q | sort)) ]] ||
-    quietly kubeadm config images pull --config kubeadm.yaml ||
-    fail "Cannot pull the control plane's images. Check imageRepository, registryMirrors and httpProxy."
 }
 
 prepare_etcd_directory() {

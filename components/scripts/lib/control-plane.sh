@@ -4,6 +4,8 @@
 source /usr/local/lib/bulkhead/control-plane-files.sh
 # shellcheck source=etcd.sh
 source /usr/local/lib/bulkhead/etcd.sh
+# shellcheck source=containerd.sh
+source /usr/local/lib/bulkhead/containerd.sh
 
 last_good=/var/lib/bulkhead/last-good
 
@@ -12,18 +14,30 @@ start_static_pods() {
   for component in "$@"; do put "staged/manifests/$component.yaml" "$manifests/$component.yaml"; done
 }
 
-# The encryption keys are never rolled back: a Secret may be under the new one already.
+# Usage: files_of COMPONENT. Without the encryption keys, which never go back: a Secret may be under the new one already.
+files_of() {
+  [[ $1 != kube-apiserver ]] || printf 'api-server/%s.yaml\n' authentication admission audit
+  echo "manifests/$1.yaml"
+}
+
+# Usage: keep_as_last_good COMPONENT...
 keep_as_last_good() {
+  local component file
+  for component in "$@"; do
+    for file in $(files_of "$component"); do put "/etc/kubernetes/$file" "$last_good/$file"; done
+  done
+}
+
+record_control_plane() {
   put kubeadm.yaml "$state/kubeadm.yaml"
-  mkdir -p "$last_good"
-  (cd /etc/kubernetes && cp --parents manifests/{etcd,kube-{apiserver,controller-manager,scheduler}}.yaml \
-    api-server/{authentication,admission,audit}.yaml "$last_good")
+  keep_as_last_good "${components[@]}"
   record control-plane "$manifests"/{etcd,kube-{apiserver,controller-manager,scheduler}}.yaml /etc/kubernetes/api-server/*
 }
 
+# Only the one that failed. Those before it have served, and an older etcd or API server cannot read what they wrote.
 roll_back() {
   local file
-  for file in "$last_good"/*/*; do put "$file" "/etc/kubernetes/${file#"$last_good/"}"; done
+  for file in $(files_of "$1"); do put "$last_good/$file" "/etc/kubernetes/$file"; done
   wait_for_static_pods || fail "$1 is down with the old settings too. See /var/log/pods on this host."
   fail "$1 does not start with the new settings, so the old ones are back. Correct the setting named above."
 }
@@ -40,12 +54,23 @@ promote_to_control_plane() {
   wait_for_static_pods || fail "The control plane does not start. Mend the cause shown above."
 }
 
+# Up to 3.5.23, a member may need one more start to put right the record of promoted learners that 3.6 reads.
+restart_etcd_before_upgrade() {
+  grep -qE 'image: .*/etcd:v?3\.5\.2[0-3]\b' "$manifests/etcd.yaml" || return 0
+  grep -qE 'image: .*/etcd:v?3\.6\.' staged/manifests/etcd.yaml || return 0
+  cp "$manifests/etcd.yaml" .
+  stamp etcd.yaml
+  replace_static_pod etcd etcd.yaml || roll_back etcd
+}
+
 update_static_pods() {
   local component
   stage_manifests
-  install_api_server_files
+  restart_etcd_before_upgrade
   for component in "${components[@]}"; do
+    [[ $component != kube-apiserver ]] || install_api_server_files
     replace_static_pod "$component" "staged/manifests/$component.yaml" || roll_back "$component"
+    keep_as_last_good "$component"
   done
 }
 
@@ -65,7 +90,7 @@ converge_control_plane() {
   local lapsed=false
   if [[ -d $last_good ]] && { expired /etc/kubernetes/pki/apiserver.crt || expired "$kubelet_client"; }; then lapsed=true; fi
   stage_certificates
-  pull_images
+  pull_images kubeadm.yaml
   install_certificates
   if [[ ! -d $last_good ]]; then
     promote_to_control_plane
@@ -74,6 +99,6 @@ converge_control_plane() {
   else
     update_static_pods
   fi
-  keep_as_last_good
+  record_control_plane
   within 60 kubeadm init phase upload-config all --config kubeadm.yaml
 }

@@ -44,12 +44,19 @@ uncordon() {
     api PATCH "/api/v1/nodes/$1" '{"metadata":{"annotations":{"bulkhead/cordoned":null}},"spec":{"unschedulable":null}}'
 }
 
+# Usage: readiness_of NODE. Prints True, False, Unknown for a node that has gone silent, or nothing.
+readiness_of() {
+  api GET "/api/v1/nodes/$1" 2>/dev/null | jq -r '.status.conditions[]? | select(.type == "Ready").status' || true
+}
+
 drain() {
   local deadline pods namespace pod reply blocker="Its pods did not stop."
   within 60 cordon "$1"
   if ! pods=$(evictable_pods "$1") || [[ $pods ]]; then wait_until_steady; fi
   deadline=$((SECONDS + DRAIN_TIMEOUT))
   until pods=$(evictable_pods "$1") && [[ -z $pods ]]; do
+    # A node that has died will never confirm that its pods are gone.
+    if [[ $1 != "$NODE_NAME" && $(readiness_of "$1") == Unknown ]]; then return; fi
     if ((SECONDS >= deadline)); then
       within 30 uncordon "$1"
       fail "The drain of $1 stopped after $DRAIN_TIMEOUT s, and it is uncordoned. $blocker Make room, or raise drainTimeoutSeconds."

@@ -39,7 +39,8 @@ add_etcd_learner() {
   id=$(etcd_member "$NODE_ADDRESS" ID) || return
   [[ $id ]] || etcd_members add "{\"peerURLs\":[\"https://$NODE_ADDRESS:2380\"],\"isLearner\":true}" || return
   etcd_members list '{"linearizable":true}' | jq -r --arg name "$NODE_NAME" \
-    '[.members[] | "\(.name // $name)=\(.peerURLs[0])"] | join(",")' >"$state/etcd-peers"
+    '[.members[] | "\(.name // $name)=\(.peerURLs[0])"] | join(",")' >etcd-peers || return
+  put etcd-peers "$state/etcd-peers"
 }
 
 promote_etcd_learner() {
@@ -48,13 +49,32 @@ promote_etcd_learner() {
   [[ -z $learner ]] || etcd_members promote "{\"ID\":\"$(etcd_member "$NODE_ADDRESS" ID)\"}"
 }
 
-restore_etcd() {
+# Usage: in_image IMAGE COMMAND...
+in_image() {
+  ctr -n k8s.io run --rm --mount type=bind,src=/var/lib/bulkhead,dst=/work,options=rbind:rw "$1" "restore-$$-$RANDOM" "${@:2}"
+}
+
+# Prints an image and its program. Images before 3.5.24-0 and 3.6.5-0 lack etcdutl, and etcdctl restores only up to 3.5.
+restore_tool() {
   local image
   image=$(kubeadm config images list --config kubeadm.yaml | grep /etcd:)
+  if in_image "$image" etcdutl version >/dev/null 2>&1; then
+    echo "$image etcdutl"
+  elif [[ $image =~ :v?3\.5\. ]]; then
+    echo "$image etcdctl"
+  else
+    jq '.etcd.local.imageTag = "3.6.5-0"' cluster.json >restore.json
+    pull_images restore.json
+    echo "${image%:*}:3.6.5-0 etcdutl"
+  fi
+}
+
+restore_etcd() {
+  local tool
+  tool=$(restore_tool)
   rm -rf /var/lib/bulkhead/restored
   # Moving the revision on makes every client's cache start afresh.
-  quietly ctr -n k8s.io run --rm --mount type=bind,src=/var/lib/bulkhead,dst=/work,options=rbind:rw "$image" "restore-$$" \
-    etcdutl snapshot restore /work/restore.db --data-dir /work/restored --bump-revision 1000000000 --mark-compacted \
+  quietly in_image "${tool% *}" "${tool#* }" snapshot restore /work/restore.db --data-dir /work/restored --bump-revision 1000000000 --mark-compacted \
     --name "$NODE_NAME" --initial-cluster "$NODE_NAME=https://$NODE_ADDRESS:2380" \
     --initial-advertise-peer-urls "https://$NODE_ADDRESS:2380"
   mv /var/lib/bulkhead/restored/member /var/lib/etcd/

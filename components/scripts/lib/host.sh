@@ -2,34 +2,36 @@
 # shellcheck source=common.sh
 source ./common.sh
 
+# Somebody else's apt would have needrestart restart the unit that a step runs in, or the agent that waits for it.
+hold_back_needrestart() {
+  # shellcheck disable=SC2016 # It is Perl.
+  put_lines /etc/needrestart/conf.d/bulkhead.conf '$nrconf{override_rc}{qr(^bulkhead-)} = 0;' \
+    '$nrconf{override_rc}{qr(^wa(linux)?agent)} = 0 if -d "/run/bulkhead";' '1;'
+  chmod go+rX /etc/needrestart{,/conf.d{,/bulkhead.conf}}
+}
+
+wait_for_cloud_init() {
+  if ! command -v cloud-init >/dev/null || [[ -f /run/cloud-init/result.json ]]; then return; fi
+  # It may be upgrading packages.
+  [[ ! -d /etc/needrestart ]] || hold_back_needrestart
+  cloud-init status --wait >/dev/null || true
+}
+
+pass_survey() {
+  bash ./survey >findings
+  sed -n "s/^warning\t\([^\t]*\)\t/bulkhead: $NODE_NAME: warning: [\1] /p" findings >&2
+  grep -q ^obstacle findings || return 0
+  fail "Nothing was changed on this host, because:"$'\n'"$(sed -n 's/^obstacle\t\([^\t]*\)\t/- [\1] /p' findings)"
+}
+
 claim_host() {
-  command -v apt-get >/dev/null || fail "This host has no apt. Use Debian 13 or Ubuntu 24.04."
-  if ! is_ours && [[ -f $state/joined || -f $state/joining || -f /etc/kubernetes/kubelet.conf ]]; then
-    fail "This host belongs to another cluster or node, and is left as it is. Remove it from there first."
+  # Until it has joined, the ranges may have been corrected.
+  if [[ ! -f $state/joined && -f $state/network.json ]] && ! cmp -s network.json "$state/network.json"; then
+    bash ./network.sh down
   fi
-  mkdir -p "$state"
-  echo "$CLUSTER_ID $NODE_NAME $INCARNATION" >"$state/member"
-}
-
-check_version_step() {
-  has_joined || return 0
-  local running
-  running=$(kubelet --version | sed 's/.* v//; s/[-+].*//')
-  # A control plane is upgraded before its kubelet.
-  [[ ! -f $state/kubeadm.yaml ]] || running=$(grep -oP '"kubernetesVersion":"v\K[^"]+' "$state/kubeadm.yaml")
-  if dpkg --compare-versions "$KUBERNETES_VERSION" lt "$running" ||
-    (($(cut -d. -f2 <<<"$KUBERNETES_VERSION") > $(cut -d. -f2 <<<"$running") + 1)); then
-    fail "This node runs $running and cannot go to $KUBERNETES_VERSION. Go up, one minor version at a time."
-  fi
-}
-
-check_network() {
-  [[ $(ip -o -4 address show to "$NODE_ADDRESS") ]] ||
-    fail "No interface has the address $NODE_ADDRESS. Set address to the host's own, and sshAddress to where SSH reaches it."
-  [[ $(ip -4 route show match "$SERVICE_SUBNET") ]] ||
-    fail "No route covers the Service range $SERVICE_SUBNET. Give this host a default route."
-  [[ -z $LINK_SUBNET || $(ip -4 route show match "$LINK_SUBNET" scope link) ]] ||
-    fail "nodeSubnet $LINK_SUBNET is not on this host's link. Correct it, or route pods yourself with podNetwork.hostRoutes: false."
+  install -d -m 700 "$state"
+  put_lines "$state/member" "$CLUSTER_ID $NODE_NAME $INCARNATION"
+  put_lines "$state/fixed" "$FIXED_SETTINGS"
 }
 
 install_toolkit() {
@@ -38,33 +40,57 @@ install_toolkit() {
     [[ $file == step.sh || ! -f $file ]] || put "$file" "$toolkit/$file"
   done
   # After a power cut no trap runs, so the next boot cleans up.
-  printf 'r! /etc/kubernetes/%s\n' bootstrap-kubelet.conf super-admin.conf |
-    install -D -m 644 /dev/stdin /etc/tmpfiles.d/bulkhead.conf
+  put_public /etc/tmpfiles.d/bulkhead.conf 'r! /etc/kubernetes/'{bootstrap-kubelet,super-admin}.conf
 }
 
 install_units() {
-  local drop_in=/etc/systemd/system/kubelet.service.d/20-bulkhead.conf
-  install -m 644 bulkhead-*.service /etc/systemd/system/
-  printf '%s\n' '[Unit]' 'After=containerd.service' '[Service]' >kubelet-drop-in
+  local lines=('[Unit]' 'After=containerd.service' '[Service]' "UnsetEnvironment=${proxy_variables[*]}") unit
+  for unit in bulkhead-*.service; do put_public "/etc/systemd/system/$unit" "$(<"$unit")"; done
   if [[ $SWAP == off ]]; then
     # Before every start, since swap comes back by more routes than fstab.
-    echo 'ExecStartPre=/sbin/swapoff -a' >>kubelet-drop-in
+    lines+=('ExecStartPre=/sbin/swapoff -a')
     swapoff -a
   fi
-  put kubelet-drop-in "$drop_in"
+  put_lines /etc/systemd/system/kubelet.service.d/20-bulkhead.conf "${lines[@]}"
   systemctl -q enable --no-reload bulkhead-network containerd kubelet
   [[ ! -f haproxy.cfg ]] || systemctl -q enable --no-reload bulkhead-api
-  printf '[Network]\nManageForeignRoutes=no\n' | install -D -m 644 /dev/stdin /etc/systemd/networkd.conf.d/bulkhead.conf
 }
 
-start_network() {
-  put network.json "$state/network.json"
-  put firewall.nft "$state/firewall.nft"
-  quietly bash "$toolkit/network.sh" up
-  [[ -f haproxy.cfg ]] || return 0
+# networkd removes routes that it did not make, and reads its own settings only when it starts.
+keep_networkd_off_routes() {
+  local drop_in=/etc/systemd/networkd.conf.d/bulkhead.conf
+  put_public "$drop_in" '[Network]' 'ManageForeignRoutes=no'
+  stale networkd "$drop_in" || return 0
+  if systemctl -q is-active systemd-networkd; then systemctl restart systemd-networkd; fi
+  record networkd "$drop_in"
+}
+
+start_balancer() {
   put haproxy.cfg "$state/haproxy.cfg"
   if stale balancer "$state/haproxy.cfg" || ! systemctl -q is-active bulkhead-api; then
     systemctl restart bulkhead-api
     record balancer "$state/haproxy.cfg"
   fi
+}
+
+start_network() {
+  put network.json "$state/network.json"
+  put firewall.nft "$state/firewall.nft"
+  # Named to be read last, so that `sysctl --system` and a boot leave forwarding on.
+  put_public /etc/sysctl.d/zz-bulkhead.conf net.ipv4.{ip_forward,conf.{all,default}.forwarding}=1
+  keep_networkd_off_routes
+  within 30 systemctl restart bulkhead-network ||
+    fail "The pod routes cannot be set: $(journalctl -u bulkhead-network -t bash -n 2 -o cat)"
+  [[ ! -f haproxy.cfg ]] || start_balancer
+}
+
+# The survey let edits pass because this is a repair. The kubelet restarts without them in its turn.
+finish_repair() {
+  if [[ $(foreign_kubelet_flags) ]]; then
+    cp --backup=numbered /etc/default/kubelet{,.before-bulkhead}
+    put_lines /etc/default/kubelet "KUBELET_EXTRA_ARGS=--node-ip=$NODE_ADDRESS --hostname-override=$NODE_NAME"
+  fi
+  put_lines "$state/repair" "$REPAIR"
+  # Pulumi will not run this step again, so a power cut must not undo it.
+  sync -f /etc /usr /var/lib
 }

@@ -1,6 +1,8 @@
 #!/bin/bash
 # shellcheck source=drain.sh
 source /usr/local/lib/bulkhead/drain.sh
+# shellcheck source=containerd.sh
+source /usr/local/lib/bulkhead/containerd.sh
 
 kubelet_config=/var/lib/kubelet/config.yaml
 kubelet_files=("$kubelet_config" /etc/default/kubelet /var/lib/kubelet/pki/serving.crt "$state/kubelet-revision")
@@ -13,18 +15,24 @@ wait_for_clock() {
   ((behind <= 0)) || sleep "$behind"
 }
 
+install_kubelet_flags() {
+  [[ -z $(foreign_kubelet_flags) ]] ||
+    fail "/etc/default/kubelet sets $(foreign_kubelet_flags). Move that to the kubelet setting, or discard it with a new repair value."
+  put_lines /etc/default/kubelet \
+    "KUBELET_EXTRA_ARGS=--node-ip=$NODE_ADDRESS --hostname-override=$NODE_NAME ${TAINTS:+--register-with-taints=$TAINTS}"
+}
+
 install_kubelet_files() {
+  install_kubelet_flags
   put serving.key /var/lib/kubelet/pki/serving.key
   put serving.crt /var/lib/kubelet/pki/serving.crt
-  echo "KUBELET_EXTRA_ARGS=--node-ip=$NODE_ADDRESS --hostname-override=$NODE_NAME ${TAINTS:+--register-with-taints=$TAINTS}" \
-    >/etc/default/kubelet
-  echo "$KUBELET_REVISION" >"$state/kubelet-revision"
+  put_lines "$state/kubelet-revision" "$KUBELET_REVISION"
 }
 
 # Clears away an earlier attempt or incarnation.
 begin_joining() {
   [[ ! -f $state/joining && ! -f $state/joined ]] || wipe_node
-  touch "$state/joining"
+  put_lines "$state/joining"
   mkdir -p /etc/kubernetes/manifests
   install_kubelet_files
 }
@@ -34,9 +42,9 @@ finish_joining() {
   echo "$REBOOT" >"$state/rebooted"
   # A power cut must not leave the mark without the files that it vouches for.
   sync -f "$state" /var/lib/kubelet
-  echo "$INCARNATION" >"$state/joined"
-  sync "$state/joined"
+  put_lines "$state/joined" "$INCARNATION"
   rm "$state/joining"
+  sync "$state"
 }
 
 record_kubelet() {
@@ -75,9 +83,13 @@ kubelet_is_healthy() {
 
 restart_kubelet() {
   cp "$kubelet_config" previous-config.yaml
-  # What the kubelet needs is in /etc/default/kubelet. An older kubeadm's flags may be gone from a newer kubelet.
+  # Without this file, kubeadm 1.34 and 1.35 look for the socket among the flags that are cleared below.
+  [[ -s /var/lib/kubelet/instance-config.yaml ]] ||
+    put_lines /var/lib/kubelet/instance-config.yaml 'containerRuntimeEndpoint: "unix:///run/containerd/containerd.sock"'
   within 60 kubeadm upgrade node phase kubelet-config
-  echo 'KUBELET_KUBEADM_ARGS=""' >/var/lib/kubelet/kubeadm-flags.env
+  sync "$kubelet_config"
+  # What the kubelet needs is in /etc/default/kubelet. An older kubeadm's flags may be gone from a newer kubelet.
+  put_lines /var/lib/kubelet/kubeadm-flags.env 'KUBELET_KUBEADM_ARGS=""'
   rm -rf /etc/kubernetes/tmp
   systemctl daemon-reload
   systemctl restart kubelet
@@ -90,11 +102,18 @@ restart_kubelet() {
   record_kubelet
 }
 
+# Taints count only when a node registers, so they are no reason for a restart.
+update_registration() {
+  if stale kubelet "${kubelet_files[@]}"; then return; fi
+  install_kubelet_flags
+  record kubelet "${kubelet_files[@]}"
+}
+
 converge_kubelet() {
   install_kubelet_files
   if ! has_version kubelet; then
     drain "$NODE_NAME"
-    rm -f "$state/applied/kubelet"
+    forget kubelet
     install_kubernetes kubelet
   fi
   if stale kubelet "${kubelet_files[@]}" || ! systemctl -q is-active kubelet; then restart_kubelet; fi
@@ -124,9 +143,22 @@ reboot_soon() {
   local delay=2
   drain "$NODE_NAME"
   touch /run/bulkhead-rebooting
-  echo "$REBOOT" >"$state/rebooted"
+  put_lines "$state/rebooted" "$REBOOT"
   # Azure's agent needs time to report that this step succeeded.
   [[ ! -d /var/lib/waagent ]] || delay=45
   systemd-run -q --on-active="$delay" --timer-property=AccuracySec=1s systemctl reboot
   systemctl stop ssh.socket ssh.service 2>/dev/null || true
+}
+
+# Pulumi queues the nodes for a new rollout or certificate and for nothing else, so nothing else may restart one.
+converge_node() {
+  local turn
+  turn="$ROLLOUT $KUBERNETES_VERSION $KUBELET_REVISION $(sha256sum <serving.crt)"
+  update_registration
+  if [[ $turn != "$(cat "$state/rollout" 2>/dev/null)" ]] || ! systemctl -q is-active kubelet; then
+    converge_containerd
+    converge_kubelet
+    put_lines "$state/rollout" "$turn"
+  fi
+  if reboot_is_due; then reboot_soon; else return_to_service; fi
 }

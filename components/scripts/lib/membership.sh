@@ -65,3 +65,14 @@ delete_node() {
   within 60 kube delete node "$1" --ignore-not-found --wait=false
   within 60 kube delete pods -A --field-selector "spec.nodeName=$1" --force --grace-period 0 --wait=false
 }
+
+# Marks tell every control plane what has been done for the whole cluster.
+mark_of() {
+  api GET /api/v1/namespaces/kube-system | jq -r --arg key "bulkhead/$1" '.metadata.annotations[$key] // ""'
+}
+
+# Usage: set_mark NAME VALUE
+set_mark() {
+  within 30 api PATCH /api/v1/namespaces/kube-system \
+    "$(jq -nc --arg key "bulkhead/$1" --arg value "$2" '{ metadata: { annotations: { ($key): $value } } }')"
+}

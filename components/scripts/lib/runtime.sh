@@ -1,6 +1,7 @@
 #!/bin/bash
-# shellcheck source=common.sh
-source ./common.sh
+# containerd's settings. On a running node they take effect in the node's turn.
+# shellcheck source=containerd.sh
+source ./containerd.sh
 
 configure_mirrors() {
   local registry mirror hosts=$state/registries
@@ -11,25 +12,43 @@ configure_mirrors() {
   done <<<"$REGISTRY_MIRRORS"
 }
 
-configure_containerd() {
-  local major pause config=/etc/containerd/config.toml proxy=/etc/systemd/system/containerd.service.d/bulkhead.conf
+write_containerd_config() {
+  local major pause config=/etc/containerd/config.toml
   major=$(containerd --version | sed -E 's/^[^ ]+ [^ ]+ v?([0-9]+).*/\1/')
   pause=$(kubeadm config images list --kubernetes-version "$KUBERNETES_VERSION" \
     ${IMAGE_REPOSITORY:+--image-repository "$IMAGE_REPOSITORY"} 2>/dev/null | grep /pause:)
-  # A restart can disturb pods, so an upgrade's new pause image waits for the next one.
-  { cat containerd-?.toml && echo "$RESTRICT_OOM $IMAGE_REPOSITORY"; } | sha256sum >"$state/containerd-revision"
-  sed -i "s|@PAUSE@|$pause|; s|@RESTRICT_OOM@|$RESTRICT_OOM|" containerd-?.toml
-  [[ ! -f $config || -f $config.before-bulkhead ]] || cp "$config" "$config.before-bulkhead"
-  put "containerd-$((major > 1 ? 2 : 1)).toml" "$config"
-  # An environment file, because any user can read a unit's own settings and a proxy's URL may hold a password.
-  printf '%s\n' "HTTP_PROXY=$PROXY_URL" "HTTPS_PROXY=$PROXY_URL" "NO_PROXY=$NO_PROXY_LIST" >"$state/proxy.env"
-  printf '%s\n' '[Service]' "EnvironmentFile=-$state/proxy.env" | install -D -m 644 /dev/stdin "$proxy"
-  systemctl daemon-reload
-  if ! has_joined || stale containerd "$state"/{containerd-revision,proxy.env} || ! systemctl -q is-active containerd; then
-    systemctl restart containerd
-    [[ $(containerd config dump) == *"SystemdCgroup = true"* ]] ||
-      fail "containerd $major does not take the systemd cgroup driver from $config. Install containerd 1.7 or 2."
-    record containerd "$state"/{containerd-revision,proxy.env}
+  sed "s|@PAUSE@|$pause|; s|@RESTRICT_OOM@|$RESTRICT_OOM|" "containerd-$((major > 1 ? 2 : 1)).toml" >config.toml
+  if [[ -f $config ]] && ! cmp -s config.toml "$config" && stale containerd-config "$config"; then
+    cp --backup=numbered "$config" "$config.before-bulkhead"
+    forget containerd
   fi
+  put config.toml "$config"
   record containerd-config "$config"
+}
+
+configure_containerd_proxy() {
+  local drop_in=/etc/systemd/system/containerd.service.d/bulkhead.conf
+  # An environment file, because any user can read a unit's own settings and a proxy's URL may hold a password.
+  put_lines "$state/proxy.env" "HTTP_PROXY=$PROXY_URL" "HTTPS_PROXY=$PROXY_URL" "NO_PROXY=$NO_PROXY_LIST"
+  # Without httpProxy, the host's own stands.
+  if [[ $PROXY_URL ]]; then put_public "$drop_in" '[Service]' "EnvironmentFile=-$state/proxy.env"; else rm -f "$drop_in"; fi
+}
+
+configure_containerd() {
+  if [[ $CONTAINERD_CONFIG == keep ]]; then
+    put_lines "$state/containerd-revision" keep
+    forget containerd-config
+  else
+    # A restart can disturb pods, so an upgrade's new pause image waits for the next one.
+    put_lines "$state/containerd-revision" "$({ cat containerd-?.toml && echo "$RESTRICT_OOM $IMAGE_REPOSITORY"; } | sha256sum)"
+    write_containerd_config
+  fi
+  configure_containerd_proxy
+  systemctl daemon-reload
+  if [[ ! -f $state/joined ]] || ! systemctl -q is-active containerd; then restart_containerd; fi
+}
+
+# Early, so that a version without images fails while it can still be taken back. A new proxy has to wait for its restart.
+fetch_control_plane_images() {
+  if [[ -f images.json ]] && ! containerd_is_stale; then pull_images images.json; fi
 }

@@ -5,6 +5,8 @@
 source /usr/local/lib/bulkhead/membership.sh
 # shellcheck source=../lib/static-pods.sh
 source /usr/local/lib/bulkhead/static-pods.sh
+# shellcheck source=../lib/encryption.sh
+source /usr/local/lib/bulkhead/encryption.sh
 
 # A control plane that is yet to join leaves this to the others.
 has_joined && [[ -d /var/lib/bulkhead/last-good ]] || exit 0
@@ -28,12 +30,19 @@ while read -r name address lost; do
 done < <(query -r 'to_entries[] | select(.value.role == "control-plane" and $declared[.key].lost != false)
   | "\(.key) \(.value.address) \($declared[.key].lost)"')
 
+# From here on Secrets may be written another way, so they need rewriting even if the edit is taken back.
+[[ $(mark_of encryption) =~ ^($WRITING_KEY)?$ ]] || set_mark encryption unfinished
+
 # Every API server must read a key before any writes with it.
-encryption=/etc/kubernetes/api-server/encryption.yaml
-if ! grep -q "name: key$ENCRYPTION_KEY$" "$encryption"; then
+if ! providers_in "$encryption" | grep -x "key$ENCRYPTION_KEY" >/dev/null; then
+  with_current_writer encryption.json >encryption.yaml
+  keeps_every_key encryption.yaml || fail "Secrets may be under a newer key than encryptionKey names. Put back its highest value."
   put encryption.yaml "$encryption"
-  cp "$manifests/kube-apiserver.yaml" .
-  stamp kube-apiserver.yaml encryption.yaml
+fi
+# Only this step writes JSON there. It may have been interrupted before the API server read it.
+if [[ $(head -c 1 "$encryption") == '{' ]]; then
+  cp /var/lib/bulkhead/last-good/manifests/kube-apiserver.yaml .
+  stamp kube-apiserver.yaml "$encryption"
   replace_static_pod kube-apiserver kube-apiserver.yaml || fail "The API server does not start with the new key."
 fi
 within 240 is_serving kube-apiserver

@@ -36,6 +36,6 @@ systemctl restart kubelet
 # kubeadm needs system:masters once, to bind its own admin group. That credential never leaves tmpfs.
 quietly staged_phase kubeadm.yaml kubeconfig super-admin
 within 60 staged_phase kubeadm.yaml upload-config all
-keep_as_last_good
+record_control_plane
 finish_joining
 rm -f "$snapshot"

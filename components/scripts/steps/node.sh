@@ -1,5 +1,6 @@
 #!/bin/bash
-# Joins a node, or brings one that has joined to the declared version, settings and certificates.
+# Joins a node, or brings one that has joined to the declared version, settings and certificates. A control plane's
+# kubelet is left to the `kubelet` step.
 # shellcheck source=../lib/kubelet.sh
 source /usr/local/lib/bulkhead/kubelet.sh
 trap 'rm -f enrolment.conf /etc/kubernetes/bootstrap-kubelet.conf' EXIT
@@ -20,8 +21,12 @@ fi
 if [[ $ROLE == control-plane ]]; then
   # shellcheck source=../lib/control-plane.sh
   source /usr/local/lib/bulkhead/control-plane.sh
+  converge_containerd
   converge_control_plane
+else
+  # shellcheck source=../lib/neighbour.sh
+  source /usr/local/lib/bulkhead/neighbour.sh
+  if expired "$kubelet_client"; then enrol_again; fi
+  meet_neighbour
+  converge_node
 fi
-if expired "$kubelet_client"; then enrol_again; fi
-converge_kubelet
-if reboot_is_due; then reboot_soon; else return_to_service; fi

@@ -1,19 +1,22 @@
 #!/bin/bash
-# Takes a bare host to containerd, kubelet and kubeadm, and skips what is there.
+# Takes a bare host to containerd, kubelet and kubeadm, and skips what is there. It restarts neither on a running node.
 # shellcheck source-path=SCRIPTDIR/../lib
 source ./host.sh
 source ./packages.sh
 source ./runtime.sh
 
-if command -v cloud-init >/dev/null; then cloud-init status --wait >/dev/null || true; fi
+wait_for_cloud_init
+pass_survey
 claim_host
-check_version_step
+hold_back_needrestart
 configure_apt
+renew_repository_key
 install_os_packages
-check_network
 install_kubernetes_packages
 install_toolkit
 install_units
 configure_mirrors
 configure_containerd
 start_network
+fetch_control_plane_images
+finish_repair

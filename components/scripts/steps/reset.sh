@@ -10,5 +10,6 @@ fi
 wipe_node
 systemctl -q disable --now bulkhead-api bulkhead-network kubelet
 bash ./network.sh down
-rm -rf "$state" "$toolkit" /var/lib/bulkhead/restore.db /etc/tmpfiles.d/bulkhead.conf /etc/default/kubelet \
+rm -rf "$state" "$toolkit" /var/lib/bulkhead/restore.db /etc/default/kubelet \
+  /etc/{tmpfiles.d/bulkhead,needrestart/conf.d/bulkhead,sysctl.d/zz-bulkhead}.conf \
   /etc/systemd/system/{bulkhead-*.service,kubelet.service.d/20-bulkhead.conf,containerd.service.d/bulkhead.conf}

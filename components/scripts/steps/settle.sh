@@ -1,15 +1,17 @@
 #!/bin/bash
-# After everyone has joined: labels and taints, the removal of those who leave, and add-ons.
+# After everyone has joined: labels and taints, the removal of those who leave, add-ons, and a trial of the pod network.
 # shellcheck disable=SC2016 # jq expands these.
 # shellcheck source-path=SCRIPTDIR/../lib source=../lib/addons.sh
 source /usr/local/lib/bulkhead/addons.sh
+# shellcheck source=../lib/network-check.sh
+source /usr/local/lib/bulkhead/network-check.sh
 
-# Usage: once_for NAME VALUE COMMAND... The cluster remembers, so the next control plane does not do it again.
+# Usage: once_for NAME VALUE COMMAND... Work that is cut off matches no value, so taking the edit back does it again.
 once_for() {
-  local path=/api/v1/namespaces/kube-system
-  [[ $(api GET $path | jq -r --arg key "bulkhead/$1" '.metadata.annotations[$key] // ""') != "$2" ]] || return 0
+  [[ $(mark_of "$1") != "$2" ]] || return 0
+  set_mark "$1" unfinished
   "${@:3}"
-  within 30 api PATCH $path "$(jq -nc --arg key "bulkhead/$1" --arg value "$2" '{ metadata: { annotations: { ($key): $value } } }')"
+  set_mark "$1" "$2"
 }
 
 patch_nodes() {
@@ -19,17 +21,13 @@ patch_nodes() {
   while read -r name patch; do api PATCH "/api/v1/nodes/$name" "$patch" || return; done <patches
 }
 
-is_ready() {
-  api GET "/api/v1/nodes/$1" 2>/dev/null | jq -e 'any(.status.conditions[]?; .type == "Ready" and .status == "True")' >/dev/null
-}
-
 remove_leavers() {
   local name leavers ready=()
   leavers=$(query -r 'keys[] | select($declared[.].lost != false)')
   [[ $leavers ]] || return 0
   # A node must stay in the roster through its drain, or it cannot finish deleting its pods.
   for name in $leavers; do
-    if [[ $(query --arg name "$name" '.[$name].admitted') == true ]] && is_ready "$name"; then ready+=("$name"); fi
+    if [[ $(query --arg name "$name" '.[$name].admitted') == true && $(readiness_of "$name") == True ]]; then ready+=("$name"); fi
   done
   for name in "${ready[@]}"; do drain "$name"; done
   write_roster 'with_entries(.value.admitted = ($declared[.key].lost == false))'
@@ -57,3 +55,4 @@ once_for encryption "$WRITING_KEY" within 300 rewrite_secrets
 # Last, so that no drain meets a restarting kube-proxy and nothing here competes with its start on every node.
 once_for addons "$ADDONS_REVISION" install_addons
 wait_for_roster
+check_pod_network

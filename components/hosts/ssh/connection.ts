@@ -1,7 +1,7 @@
 import type { Duplex } from "node:stream";
 import { promisify } from "node:util";
 import { Client, type ServerHostKeyAlgorithm, utils } from "ssh2";
-import type { SshAccess, SshEndpoint } from "../../components/plan/inventory";
+import type { SshAccess, SshEndpoint } from "../../plan/inventory";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 

@@ -1,0 +1,116 @@
+import * as pulumi from "@pulumi/pulumi";
+import pLimit from "p-limit";
+import type { Step } from "../hosts/host";
+import { digest } from "../plan/digest";
+import type { Ledger } from "../plan/ledger";
+import { dueOn, neighbours, predecessors } from "../plan/order";
+import { valueOf } from "../value-of";
+import type { Remembered } from "./ledger";
+import type { ClusterNode } from "./node";
+import { type Marks, Progress } from "./progress";
+import type { Steps } from "./steps";
+
+export interface ScheduleArgs {
+  name: string;
+  parent: pulumi.Resource;
+  controlPlanes: ClusterNode[];
+  workers: ClusterNode[];
+  maxUnavailable: number;
+  ledger: Remembered<Ledger>;
+  steps: Steps;
+}
+
+export interface Worker {
+  node: ClusterNode;
+  prepare: Step;
+  converge: Step;
+  mark: Promise<Partial<Marks[string]>>;
+}
+
+export interface Order {
+  waitsFor: Map<string, string>;
+  /** Workers with a step due that do not answer. They go last, since Pulumi starts nothing after a failure. */
+  silent: Set<string>;
+}
+
+const LOGINS_AT_ONCE = 20;
+
+const identity = ({ settings }: ClusterNode): string => `${settings.name} ${settings.incarnation}`;
+
+/** Who waits for whom in this `up`. It is made of promises, since an output would tie each step to every worker. */
+export class Schedule {
+  readonly workers: Worker[];
+  readonly order: Promise<Order>;
+  private readonly progress: Progress;
+
+  constructor(private readonly args: ScheduleArgs) {
+    const { controlPlanes, workers, ledger } = args;
+    this.progress = new Progress(`${args.name}-progress`, { parent: args.parent });
+    const byName = new Map([...controlPlanes, ...workers].map((node) => [node.name, node]));
+    const nearest = ledger.members.apply((members) => neighbours(members, this.controlPlaneNames));
+    this.workers = workers.map((node) => {
+      // A worker keeps its neighbour, or removing that one would run a step on this one.
+      const neighbour = nearest.apply((names) => {
+        const other = byName.get(names.get(node.name)!) ?? node;
+        const kept = pulumi.output(this.progress.finished.then((finished) => finished[identity(node)]?.neighbour));
+        return kept.apply((given) =>
+          given ? pulumi.output(given) : pulumi.interpolate`${other.name} ${other.host.address}`,
+        );
+      });
+      return this.plan(node, neighbour);
+    });
+    this.order = this.arrange();
+  }
+
+  /** To be called once every step has succeeded. */
+  async finish(): Promise<void> {
+    const marks = await Promise.all(this.workers.map(async ({ node, mark }) => [identity(node), await mark]));
+    this.progress.finish(Object.fromEntries(marks));
+  }
+
+  private get controlPlaneNames(): string[] {
+    return this.args.controlPlanes.map((node) => node.name);
+  }
+
+  private plan(node: ClusterNode, neighbour: pulumi.Input<string>): Worker {
+    const { steps, ledger } = this.args;
+    const [prepare, converge] = [steps.prepare(node), steps.node(node, neighbour)];
+    const { certPem, keyPem } = node.identity.serving;
+    const inputs = [ledger.rollout, certPem, neighbour, keyPem, prepare.settings, converge.settings, node.host.access];
+    const mark = valueOf(pulumi.all<unknown>(inputs)).then((known) =>
+      known ? { restart: digest(known[0], known[1]), neighbour: String(known[2]), work: digest(known) } : {},
+    );
+    return { node, prepare, converge, mark };
+  }
+
+  private async arrange(): Promise<Order> {
+    const { ledger, maxUnavailable } = this.args;
+    const { members = [], rollout = 0 } =
+      (await valueOf(pulumi.output({ members: ledger.members, rollout: ledger.rollout }))) ?? {};
+    const finished = await this.progress.finished;
+    const byName = new Map(this.workers.map((worker) => [worker.node.name, worker]));
+    const limit = pLimit(LOGINS_AT_ONCE);
+    const answers = async ({ host }: ClusterNode): Promise<boolean> =>
+      pulumi.runtime.isDryRun() || ((await host.answers?.()) ?? true);
+
+    const states = await Promise.all(
+      members
+        .filter((member) => byName.has(member.name))
+        .map(async (member) => {
+          const { node, mark } = byName.get(member.name)!;
+          const due = dueOn(member, rollout, finished[identity(node)], await mark);
+          return { name: node.name, restart: due.restart, silent: due.work && !(await limit(answers, node)) };
+        }),
+    );
+    const queues = [false, true].map((silent) =>
+      states.filter((state) => state.restart && state.silent === silent).map((state) => state.name),
+    );
+    const silent = states.filter((state) => state.silent).map((state) => state.name);
+    if (silent.length > 0) {
+      const message = `No answer from ${silent.join(", ")}, whose steps go last. If a machine is dead, set \`lost: true\` on it.`;
+      await pulumi.log.warn(message, this.args.parent);
+    }
+    const waitsFor = predecessors({ members, rollout }, this.controlPlaneNames, maxUnavailable, queues);
+    return { waitsFor, silent: new Set(silent) };
+  }
+}

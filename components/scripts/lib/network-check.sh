@@ -1,0 +1,36 @@
+#!/bin/bash
+# From a control plane to every node, so the cost is linear and no worker runs a step for it.
+# shellcheck source=membership.sh
+source /usr/local/lib/bulkhead/membership.sh
+# shellcheck source=pod-traffic.sh
+source /usr/local/lib/bulkhead/pod-traffic.sh
+
+# Of the lines "NAME ADDRESS" that it reads, prints those whose probe does not answer.
+unreached() {
+  local name address started=0
+  while read -r name address; do
+    { reaches_probe_of "$address" || echo "$name $address"; } &
+    ((++started % 32)) || wait
+  done
+  wait
+}
+
+heartbeat_of() {
+  api GET "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/$1" 2>/dev/null | jq -r .spec.renewTime || true
+}
+
+# A dead node says nothing of the network. A live one renews its lease every ten seconds.
+check_pod_network() {
+  local name address
+  local -A heartbeats=()
+  is_routed || return 0
+  query -r 'del(.[env.NODE_NAME]) | to_entries[] | "\(.key) \(.value.address)"' | unreached >suspects
+  [[ -s suspects ]] || return 0
+  while read -r name address; do heartbeats[$name]=$(heartbeat_of "$name"); done <suspects
+  sleep 15
+  unreached <suspects | sort >failures
+  while read -r name address; do
+    [[ $(heartbeat_of "$name") == "${heartbeats[$name]}" ]] || reaches_probe_of "$address" ||
+      fail "$(no_pod_traffic_to "$name" "$address")"
+  done <failures
+}

@@ -1,0 +1,63 @@
+#!/bin/bash
+# What other clusters left on the host, and what this one has made of it.
+# shellcheck disable=SC2154 # common.sh sets $state.
+
+survey_owner() {
+  local cluster node unit files
+  has_own_past && return
+  if [[ -f $state/joined || -f $state/joining ]]; then
+    read -r cluster node _ <"$state/member"
+    danger Membership "This host belongs to another cluster or node: it is $node of cluster $cluster. Remove it from there first."
+    return 1
+  fi
+  files=$(ls -d /etc/kubernetes/{kubelet.conf,pki/ca.crt,manifests/{etcd,kube-apiserver}.yaml} "$kubelet_client" 2>/dev/null)
+  [[ -z $files ]] ||
+    danger Membership "This host belongs to another cluster, or did: it has $files. Remove it from there and run \`kubeadm reset\`."
+  for unit in k3s k3s-agent rke2-server rke2-agent k0sworker k0scontroller snap.microk8s.daemon-kubelite; do
+    if systemctl -q is-enabled "$unit" 2>/dev/null; then danger Membership "This host runs $unit. Uninstall it."; fi
+  done
+  if [[ $ROLE == control-plane && $(find /var/lib/etcd/ -type f -print -quit 2>/dev/null) ]]; then
+    danger EtcdData "/var/lib/etcd holds data, which would be taken for this cluster's and later wiped. Move it away."
+  fi
+}
+
+listening_ports() {
+  local socket
+  awk '$4 == "0A" { print $2 }' /proc/net/tcp{,6} 2>/dev/null | while read -r socket; do echo $((16#${socket#*:})); done
+}
+
+survey_ports() {
+  local port ports=(10248 10249 10250 10256) taken
+  has_own_past && return
+  [[ $ROLE != control-plane ]] || ports+=(2379 2380 2381 6443 10257 10259)
+  [[ -z $BALANCER_PORT ]] || systemctl -q is-active bulkhead-api || ports+=("$BALANCER_PORT")
+  taken=$(listening_ports)
+  for port in "${ports[@]}"; do
+    grep -qx "$port" <<<"$taken" && obstacle "Port-$port" "Port $port is in use. Stop or move what listens on it."
+  done
+}
+
+survey_fixed_settings() {
+  if has_own_past && [[ -f $state/joined && -f $state/fixed && $(<"$state/fixed") != "$FIXED_SETTINGS" ]]; then
+    danger FixedSettings "This node was built with $(<"$state/fixed"), which is fixed for the cluster's life. Put that back."
+  fi
+}
+
+# Usage: image_version COMPONENT
+image_version() {
+  grep -soP 'image: .*:v?\K\d+\.\d+\.\d+' "/etc/kubernetes/manifests/$1.yaml"
+}
+
+# Usage: survey_version_step PROGRAM RUNNING WANTED
+survey_version_step() {
+  [[ $2 && $3 ]] || return
+  local step=$(($(cut -d. -f2 <<<"$3") - $(cut -d. -f2 <<<"$2")))
+  ((step == 0 || step == 1)) || danger Version "This node runs $1 $2 and cannot go to $3. Go up, one minor version at a time."
+}
+
+survey_versions() {
+  has_joined || return
+  # A control plane is upgraded before its kubelet.
+  survey_version_step Kubernetes "$(image_version kube-apiserver || kubelet --version | grep -oP 'v\K\d+\.\d+\.\d+')" "$KUBERNETES_VERSION"
+  survey_version_step etcd "$(image_version etcd)" "${ETCD_VERSION-}"
+}

@@ -1,0 +1,25 @@
+#!/bin/bash
+# Prints "obstacle" or "warning", a name and a sentence, separated by tabs, for each finding.
+
+if ! command -v apt-get >/dev/null || [[ ! -d /run/systemd/system ]]; then
+  danger System "This host lacks apt or systemd. Use Debian 13 or Ubuntu 24.04."
+  exit 0
+fi
+# Whatever else is on another node's host is that node's.
+survey_owner || exit 0
+survey_fixed_settings
+survey_versions
+survey_ports
+survey_routes
+survey_forwarding
+survey_firewall
+survey_resolver
+survey_cni
+survey_kernel
+survey_resources
+survey_clock
+survey_packages
+survey_containerd_version
+survey_containerd_config
+survey_kubelet_flags
+exit 0
