@@ -16,7 +16,7 @@ export type Guarantee = 1 | 2 | 3 | 4 | 5;
 
 export interface Check {
   id: string;
-  /** Checks of upkeep belong to none. */
+  /** Checks of traffic and upkeep belong to none. */
   guarantee?: Guarantee;
   title: string;
   judge(evidence: Evidence): Finding[];

@@ -3,6 +3,7 @@ import type { InventoryNode } from "../../components/plan/inventory";
 import { lastWords, type Remote, type RemoteFactory, remoteFor, withRemote } from "../remote";
 import type { ClusterOutputs } from "../stack";
 import { adminTrouble, isControlPlane } from "./check";
+import { withDeadline } from "./deadline";
 import type { Evidence, Observation } from "./evidence";
 import { Facts, succeeded } from "./facts";
 import { tryKubeconfig } from "./kubeconfig";
@@ -14,32 +15,29 @@ export interface GatherOptions {
   /** Seconds that one run may take. */
   timeout: number;
   parallel: number;
+  /** Seconds that CoreDNS and kube-proxy get to start. */
+  wait?: number;
 }
 
 const asError = (error: unknown): Error => (error instanceof Error ? error : new Error(String(error)));
 
 async function observe(remote: Remote, { script, settings }: Run, seconds: number): Promise<Observation> {
-  let timer: NodeJS.Timeout | undefined;
-  const deadline = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(new Error(`no result within ${seconds} s; see --timeout`)), seconds * 1000);
-  });
   try {
-    const result = await Promise.race([remote.run(script, settings), deadline]);
+    const result = await withDeadline(remote.run(script, settings), seconds);
     return result.exitCode === 0 ? Facts.parse(result.stdout) : new Error(`the probes failed: ${lastWords(result)}`);
   } catch (error) {
     return asError(error);
-  } finally {
-    clearTimeout(timer);
   }
 }
 
 /** Probes several nodes at once. No node's trouble stops the others. */
 export async function gather(
   { inventory, kubeconfig }: ClusterOutputs,
-  { proxyUrl, warnDays, timeout, parallel }: GatherOptions,
+  { proxyUrl, warnDays, timeout, parallel, wait = 0 }: GatherOptions,
   open: RemoteFactory = remoteFor,
 ): Promise<Evidence> {
-  const hostRun = hostRuns(inventory);
+  // A node that waited out its whole timeout would report nothing at all.
+  const hostRun = hostRuns(inventory, Math.min(wait, timeout / 2));
 
   async function askCluster(remote: Remote, node: InventoryNode): Promise<Observation> {
     const observed = await observe(remote, clusterRun(inventory, node), timeout);

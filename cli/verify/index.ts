@@ -10,7 +10,7 @@ export type { CheckResult, Report } from "./judge";
 export { formatReport };
 
 // Where nodes share processors, as in the lab, more at once would starve the API server that they question.
-const defaults = { warnDays: 30, timeout: 600, parallel: 10 };
+const defaults = { warnDays: 30, timeout: 600, parallel: 10, wait: 60 };
 
 export const exitCodes: Record<Report["verdict"], number> = { pass: 0, fail: 1, incomplete: 2 };
 
@@ -20,7 +20,9 @@ export async function verify(cluster: ClusterOutputs, options: Partial<GatherOpt
 
 export function verifyCommand(): Command {
   return withStackOptions(new Command("verify"))
-    .description("try the five guarantees on the live cluster, and look for drift and expiring certificates")
+    .description(
+      "try the five guarantees and the pod network on the live cluster, and look for drift and expiring certificates",
+    )
     .option("--json", "print the report as JSON")
     .option(
       "--proxy-url <url>",
@@ -29,6 +31,7 @@ export function verifyCommand(): Command {
     )
     .option("--warn-days <days>", "warn of certificates that end sooner", wholeNumber(0, 36_500), defaults.warnDays)
     .option("--timeout <seconds>", "give up on a node after this long", wholeNumber(1, 86_400), defaults.timeout)
+    .option("--wait <seconds>", "give CoreDNS and kube-proxy this long to start", wholeNumber(0, 600), defaults.wait)
     .option("--parallel <nodes>", "probe this many nodes at once", wholeNumber(1, maxNodes), defaults.parallel)
     .action(async (options: StackOptions & GatherOptions & { json?: boolean }) => {
       const report = await verify(await readCluster(await findStack(options)), options);

@@ -4,6 +4,7 @@ import { controllerChecks } from "./checks/controller";
 import { identityChecks } from "./checks/identity";
 import { kubeletChecks } from "./checks/kubelet";
 import { sshKeyChecks } from "./checks/ssh-keys";
+import { trafficChecks } from "./checks/traffic";
 import { upkeepChecks } from "./checks/upkeep";
 import type { Evidence } from "./evidence";
 
@@ -13,6 +14,7 @@ export const checks: Check[] = [
   ...controllerChecks,
   ...sshKeyChecks,
   ...kubeletChecks,
+  ...trafficChecks,
   ...upkeepChecks,
 ];
 

@@ -1,9 +1,11 @@
+import { readScript } from "../../components/hosts/scripts";
 import type { Inventory, InventoryNode } from "../../components/plan/inventory";
 import { surveyScript } from "../../components/ssh-keys/scripts";
 import { cliScript } from "../remote/scripts";
 import { keyId } from "./certificates";
 import { isControlPlane } from "./check";
 import { namespacesToTry, standIn } from "./checks/controller";
+import { peersOf } from "./peers";
 
 export interface Run {
   script: string;
@@ -15,21 +17,27 @@ export function probeScript(probes: string[]): string {
   return [
     cliScript("scripts/api.sh", "verify/probes/facts.sh"),
     ...(probes.includes("accounts") ? [`survey() (\n${surveyScript()}\n)`] : []),
+    ...(probes.includes("traffic") ? [readScript("lib/pod-traffic.sh")] : []),
     "fact begin",
     ...probes.map((probe) => `(\n${cliScript(`verify/probes/${probe}.sh`)}\n) 2>/dev/null`),
     "fact end",
   ].join("\n");
 }
 
-/** Gives the one run that each node gets. */
-export function hostRuns({ nodes, caCertPem }: Inventory): (node: InventoryNode) => Run {
+/**
+ * Gives the one run that each node gets. CoreDNS and kube-proxy have `waitSeconds` from now to start, so a broken one
+ * costs that time once, however many nodes there are.
+ */
+export function hostRuns({ nodes, caCertPem }: Inventory, waitSeconds = 0): (node: InventoryNode) => Run {
+  const waitEnds = Date.now() + waitSeconds * 1000;
+  const peers = peersOf(nodes);
   const watched = {
     CA_KEY: keyId(caCertPem),
     ENROLMENT_KEYS: nodes.map((node) => keyId(node.enrolmentPublicKeyPem)).join(" "),
   };
   return (node) => ({
     script: probeScript([
-      ...["identity", "files", "accounts", "kubelet", "upkeep"],
+      ...["identity", "files", "accounts", "kubelet", "upkeep", "traffic"],
       ...(isControlPlane(node) ? ["api-server"] : []),
       ...(node.access.kind === "azure" ? ["azure"] : []),
     ]),
@@ -40,6 +48,9 @@ export function hostRuns({ nodes, caCertPem }: Inventory): (node: InventoryNode)
       ADDRESS: node.address,
       OTHER_NODE: nodes.find(({ name }) => name !== node.name)?.name ?? "bulkhead-verify-other",
       ACCOUNTS: Object.keys(node.authorizedKeys).join(" "),
+      NEXT_NODE: peers.get(node.name)?.next?.address ?? "",
+      CONTROL_PLANE: peers.get(node.name)?.controlPlane?.address ?? "",
+      WAIT_SECONDS: String(Math.max(0, Math.round((waitEnds - Date.now()) / 1000))),
     },
   });
 }

@@ -1,4 +1,4 @@
-import { breaches, verdictOf } from "../support/breaches";
+import { breaches, trafficBreaches, verdictOf } from "../support/breaches";
 import { eventually, type TestCluster } from "../support/cluster";
 
 /** Needs two workers, a controller, and a managed account on the workers. Leaves the cluster as it was. */
@@ -9,6 +9,7 @@ export function verifyChecks(cluster: () => TestCluster) {
     const { exitCode, stdout } = await cluster().bulkhead("verify");
     const count = cluster().config.nodes.length;
     expect([exitCode, stdout]).toEqual([0, expect.stringContaining(`${count} distinct identities on ${count} nodes`)]);
+    expect(stdout.match(/Pods .* pass /g)).toHaveLength(3);
     expect(await cluster().kubectl("get", "secrets,csr,nodes,leases", "-A", "-o", "name")).not.toContain(
       "bulkhead-verify",
     );
@@ -30,5 +31,21 @@ export function verifyChecks(cluster: () => TestCluster) {
     });
 
     test("and green again once all is mended", () => eventually(isGreen, 30));
+  });
+
+  describe("verify goes red for each kind of traffic when broken", () => {
+    test.each(trafficBreaches)("$what", async ({ trips, says, breach, mend }) => {
+      await breach(cluster());
+      try {
+        await eventually(async () => {
+          const verdict = await verdictOf(cluster(), "--wait", "0");
+          expect(verdict).toMatchObject({ exitCode: 1, failed: trips, notRun: [], said: expect.stringMatching(says) });
+        }, 20);
+      } finally {
+        await mend(cluster());
+      }
+    });
+
+    test("and green again once all is mended", isGreen);
   });
 }

@@ -134,9 +134,51 @@ export const breaches: Breach[] = [
   },
 ];
 
+/** A way to break the pod network by hand, and what `verify` must say of it. */
+export type TrafficBreach = Omit<Breach, "guarantee"> & { says: RegExp };
+
+const firewall = (chain: string) => ({
+  breach: onWorker(`nft -f - <<<"table ip breach { chain breach { ${chain}; }; }"`),
+  mend: onWorker("nft delete table ip breach"),
+});
+const dnsSelector = (app: string) =>
+  onControlPlane(`kubectl -n kube-system patch service kube-dns -p '{"spec": {"selector": {"k8s-app": "${app}"}}}'`);
+
+export const trafficBreaches: TrafficBreach[] = [
+  {
+    what: "a worker's firewall drops forwarded traffic, as Docker leaves it",
+    trips: ["pod-traffic", "dns"],
+    says: /between \S+ and \S+\. Likely cause: the chain "ip breach breach" on \S+ drops/,
+    // A Service on another node's address is let through, to show that the checks are apart.
+    ...firewall("type filter hook forward priority 0; policy drop; tcp dport 6443 accept; tcp sport 6443 accept"),
+  },
+  {
+    what: "a worker refuses connections to its pods",
+    trips: ["pod-traffic"],
+    says: /pod traffic does not cross between/,
+    ...firewall(
+      "type filter hook forward priority 0; ip daddr $(jq -r .podRange /etc/bulkhead/network.json) ct state new " +
+        "meta l4proto tcp reject",
+    ),
+  },
+  {
+    what: "the kubernetes Service's address leads nowhere on a worker",
+    trips: ["service-traffic"],
+    says: /do not reach the kubernetes Service at 10\.96\.0\.1\./,
+    ...firewall("type filter hook prerouting priority -300; ip daddr 10.96.0.1 tcp flags syn drop"),
+  },
+  {
+    what: "the DNS Service has no pods",
+    trips: ["dns"],
+    says: /through 10\.96\.0\.10\. Likely cause: CoreDNS is not serving/,
+    breach: dnsSelector("none"),
+    mend: dnsSelector("kube-dns"),
+  },
+];
+
 /** Runs `bulkhead verify --json`, and gives its exit code and the ids of the checks that have each status. */
-export async function verdictOf(cluster: TestCluster) {
-  const { exitCode, stdout, stderr } = await cluster.bulkhead("verify", "--json");
+export async function verdictOf(cluster: TestCluster, ...args: string[]) {
+  const { exitCode, stdout, stderr } = await cluster.bulkhead("verify", "--json", ...args);
   if (!stdout) throw new Error(stderr);
   const { checks } = JSON.parse(stdout);
   const having = (status: string) => checks.filter((check) => check.status === status).map(({ id }) => id);

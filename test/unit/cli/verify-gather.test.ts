@@ -7,6 +7,7 @@ import type { RemoteFactory } from "../../../cli/remote";
 import { Facts } from "../../../cli/verify/facts";
 import { gather } from "../../../cli/verify/gather";
 import { tryKubeconfig } from "../../../cli/verify/kubeconfig";
+import { peersOf } from "../../../cli/verify/peers";
 import { clusterRun, hostRuns } from "../../../cli/verify/runs";
 import { kubeconfig } from "../../../components/plan/kubeconfig";
 import { inventoryOf, nodeNamed, selfSigned } from "./fixtures";
@@ -56,6 +57,24 @@ describe("gathering", () => {
   test("with no API anywhere, the reason is kept", async () => {
     const { evidence } = await gathered({ cp1: "dead", cp2: "dead", cp3: "no API" });
     expect(evidence.cluster).toEqual(new Error("cp3: the API server gave no answer"));
+  });
+
+  test("each node sends to the next and to another control plane, never to itself", () => {
+    const pairs = [...peersOf(inventory.nodes)].map(([name, to]) =>
+      [name, to.next?.name, to.controlPlane?.name].join(),
+    );
+    expect(pairs).toEqual(["cp1,cp2,cp3", "cp2,cp3,cp1", "cp3,w1,cp1", "w1,cp1,cp3"]);
+  });
+
+  test("all nodes share one wait for CoreDNS and kube-proxy", () => {
+    const now = jest.spyOn(Date, "now").mockReturnValue(0);
+    const runOf = hostRuns(inventory, 60);
+    const waits = [0, 45_000, 90_000].map((time) => {
+      now.mockReturnValue(time);
+      return runOf(inventory.nodes[0]).settings.WAIT_SECONDS;
+    });
+    now.mockRestore();
+    expect(waits).toEqual(["60", "15", "0"]);
   });
 
   test("the scripts, once joined, are valid Bash and hold nothing of SSH's keys", () => {

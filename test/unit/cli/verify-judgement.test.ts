@@ -85,6 +85,12 @@ const breaches: [check: string, where: string, printed: Printed, says: string][]
   ["kubelet-certificates", "cp1", { "kubelet-authority": ["/other.crt", "00"] }, "not the cluster's CA"],
   ["masters-files", "cp1", { "masters-files": ["1", "/root/.kube/config"] }, "/root/.kube/config"],
   ["masters-files", "cp1", { "masters-token-files": ["1", "/tokens.csv"] }, "/tokens.csv"],
+  ["pod-traffic", "w1", { "pods-of-next": ["lost"] }, "between w1 and w2. Likely cause: a firewall"],
+  ["pod-traffic", "w1", { "pods-of-control-plane": ["no-route"] }, "w1 has lost its route to cp1's pods"],
+  ["pod-traffic", "w2", { "pods-of-next": ["lost"], "forwarding-off": [] }, "ip_forward is 0 on w2"],
+  ["service-traffic", "w1", { service: ["10.96.0.1", "lost"] }, "at 10.96.0.1. Likely cause: kube-proxy"],
+  ["dns", "w1", { dns: ["10.96.0.10", ""] }, "other nodes get an answer"],
+  ["dns", "w1", { dns: ["10.96.0.10", "10.0.0.9"] }, "gives 10.0.0.9 for the kubernetes Service, not 10.96.0.1"],
   ["host-drift", "w1", { "edited-files": ["1", "/var/lib/kubelet/config.yaml"] }, "config set repair"],
   ["host-drift", "w1", { member: ["c2 w1 0"] }, "does not name it"],
   ["node-drift", "cluster", { "stray-nodes": ["1", "ghost"] }, "not declared: ghost"],
@@ -104,6 +110,54 @@ test.each(breaches)("%s alone fails when %s prints %j", (id, where, printed, say
 test("every check is shown to fail", () => {
   const shown = new Set([...breaches.map(([id]) => id), "masters-kubeconfig", "kubeconfig"]);
   expect([...shown].sort()).toEqual(checks.map(({ id }) => id).sort());
+});
+
+describe("traffic", () => {
+  const traffic = (status: string) => ({ "pod-traffic": status, "service-traffic": status, dns: status });
+  const everywhere = (printed: Printed) => Object.fromEntries(nodes.map(({ name }) => [name, printed]));
+  const lost = { "pods-of-next": ["lost"] };
+
+  test("the cause may be on the far node", () => {
+    const report = judge(evidence({ w1: lost, w2: { "dropping-chain": ["ip filter FORWARD"] } }));
+    expect(formatReport(report)).toContain('w1 and w2. Likely cause: the chain "ip filter FORWARD" on w2');
+  });
+
+  test("a chain that drops by default is no failure where traffic crosses", () => {
+    expect(notPassing(judge(evidence({ w2: { "dropping-chain": ["ip filter FORWARD"] } })))).toEqual({});
+  });
+
+  test("a dead peer is not the prober's fault, and hides no other pair", () => {
+    const w2 = new Error("timed out");
+    expect(judge(evidence({ w1: lost, w2 })).verdict).toBe("incomplete");
+    const report = judge(evidence({ w1: { ...lost, "pods-of-control-plane": ["lost"] }, w2 }));
+    expect(formatReport(report).match(/between \w+ and \w+/g)).toEqual(["between w1 and cp1"]);
+  });
+
+  test("when no node resolves, CoreDNS is suspected, and so is a dead node that may have run it", () => {
+    const report = judge(evidence({ ...everywhere({ dns: ["10.96.0.10", ""] }), w2: new Error("timed out") }));
+    expect(formatReport(report)).toContain("CoreDNS is not serving, or ran on w2");
+  });
+
+  test("is unused with a CNI of the user's", () => {
+    const report = judge(evidence(everywhere({ "pod-probe": ["own-cni"] })));
+    expect([report.verdict, notPassing(report)]).toEqual(["pass", traffic("unused")]);
+    expect(formatReport(report)).toContain("podNetwork.type");
+  });
+
+  test.each([
+    ["older", "warn", "Run `pulumi up`"],
+    ["gone", "unknown", "restart bulkhead-network"],
+  ])("a node whose probe is %s gives %s, and fails no neighbour", (state, status, says) => {
+    const report = judge(evidence({ w1: lost, w2: { "pod-probe": [state] } }));
+    expect(notPassing(report)).toEqual(traffic(status));
+    expect(formatReport(report)).toContain(says);
+  });
+
+  test("one node has no pair to try", () => {
+    const { inventory, hosts, ...rest } = evidence();
+    const alone = { ...rest, inventory: { ...inventory, nodes: nodes.slice(0, 1) }, hosts: hosts.slice(0, 1) };
+    expect(notPassing(judge(alone))).toMatchObject({ "pod-traffic": "unused" });
+  });
 });
 
 describe("the exported kubeconfig", () => {
