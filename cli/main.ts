@@ -2,13 +2,22 @@
 import { Command } from "commander";
 import { backupCommand } from "./backup";
 import { breakGlassCommand } from "./break-glass";
+import { checkCommand } from "./check";
 import { labCommand } from "./lab";
 import { reportCommand } from "./report";
 import { restoreCommand } from "./restore";
 import { verifyCommand } from "./verify";
 
 const program = new Command("bulkhead").description("check, back up and try out clusters that Bulkhead builds");
-const commands = [verifyCommand, reportCommand, backupCommand, restoreCommand, breakGlassCommand, labCommand];
+const commands = [
+  checkCommand,
+  verifyCommand,
+  reportCommand,
+  backupCommand,
+  restoreCommand,
+  breakGlassCommand,
+  labCommand,
+];
 for (const command of commands) program.addCommand(command());
 
 program.parseAsync().catch((error: Error) => {
