@@ -1,5 +1,5 @@
 import { reviewCompletion, reviewRequest } from "../../../components/plan/ledger";
-import { mayFound, predecessors } from "../../../components/plan/order";
+import { dueOn, mayFound, neighbours, predecessors } from "../../../components/plan/order";
 
 /** "cp1 w1! w2@2": a control plane, a lost worker, and a worker in its second incarnation. */
 function declare(nodes, changes = {}): any {
@@ -82,6 +82,26 @@ test("a mistyped version that never completed can be corrected", () => {
   expect(reviewCompletion({ declared: declare("cp1") }, version("1.34.3")).problems).toEqual([]);
 });
 
+test("a key that was asked for cannot be taken back, even if that up never finished", () => {
+  const asked = play("cp1", declare("cp1", { encryptionKey: 2 })).ledger;
+  expect(reviewRequest(asked, declare("cp1")).problems).toEqual([
+    { key: "encryptionKey", message: "Secrets may be under key 2 already. Keep it at 2, or rotate to 3." },
+  ]);
+});
+
+test("a range can be corrected until the cluster is founded, but not in a ledger from 0.1.0", () => {
+  const corrected = declare("cp1", { fixed: { podSubnet: "10.1.0.0/16" } });
+  const { ledger } = play("cp1");
+  expect(reviewRequest(ledger, corrected).problems).toEqual([]);
+  expect(reviewRequest({ ...ledger, revisions: undefined }, corrected).problems).toHaveLength(1);
+});
+
+test("the accounts of a node are remembered for as long as it is declared", () => {
+  const managing = (accounts) => edited("cp1 constructor", { constructor: { accounts } });
+  expect(play(managing(["a"]), managing(["b"])).ledger.accounts).toEqual({ constructor: ["a", "b"] });
+  expect(play(managing(["a"]), "cp1").ledger.accounts).toEqual({});
+});
+
 describe("order", () => {
   const order = (ledger, lanes) => Object.fromEntries(predecessors(ledger, ["cp1", "cp2"], lanes));
 
@@ -93,6 +113,24 @@ describe("order", () => {
     const upgrade = version("1.34.3", "cp1 w1 w2 w3 w4");
     expect(order(play("cp1 w1 w2 w3", upgrade, upgrade).ledger, 1)).toEqual({ w2: "w1", w3: "w2" });
     expect(order(play("cp1 w1 w2 w3", upgrade).ledger, 2)).toEqual({ w3: "w1" });
+  });
+
+  test("a worker that has finished the latest rollout is queued no more", () => {
+    const [member, mark] = [
+      { name: "w1", since: 0, arrival: 0 },
+      { restart: "a", work: "a" },
+    ];
+    expect(dueOn(member, 1, mark, mark)).toEqual({ restart: false, work: false });
+    expect(dueOn(member, 1, mark, { restart: "a", work: "b" })).toEqual({ restart: false, work: true });
+    // A preview does not know a certificate that is being renewed.
+    expect(dueOn(member, 1, mark, {})).toEqual({ restart: true, work: true });
+    expect(dueOn(member, 1, undefined, mark)).toEqual({ restart: true, work: true });
+    expect(dueOn({ ...member, since: 1 }, 1, undefined, mark)).toEqual({ restart: false, work: false });
+  });
+
+  test("each worker tries pod traffic with one older node", () => {
+    const { members } = play("w1 cp2", "w2 cp1 w1 cp2").ledger;
+    expect(Object.fromEntries(neighbours(members, ["cp1", "cp2"]))).toEqual({ w1: "cp2", w2: "w1" });
   });
 
   test("a later control plane may not found the cluster", () => {
