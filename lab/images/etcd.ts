@@ -11,6 +11,13 @@ import type { Image } from "./oci";
 /** Kubernetes built the earlier images, and left etcdutl out. These are etcd's own. */
 const withEtcdutl = "~3.5.24 || >=3.6.5";
 
+/** Saves a build: what sets the image of 3.6.4 apart is the tool that it lacks. */
+const standIns: Record<string, string> = { "3.6.4": "3.6.5" };
+
+function toolsOf(version: string): string[] {
+  return ["etcd", "etcdctl", ...(semver.satisfies(version, withEtcdutl) ? ["etcdutl"] : [])];
+}
+
 async function checkDebiansVersion(parts: string): Promise<void> {
   const [found] = (await run(["chroot", parts, "/usr/bin/etcd", "--version"])).split("\n");
   if (found?.endsWith(` ${etcdVersion}`)) return;
@@ -21,10 +28,11 @@ async function checkDebiansVersion(parts: string): Promise<void> {
 export async function etcdImage(tag: string): Promise<Image> {
   const version = /^(3\.\d+\.\d+)-\d+$/.exec(tag)?.[1];
   if (!version) throw new Error(`"${tag}" is not an etcd image tag such as 3.6.4-0.`);
-  const names = ["etcd", "etcdctl", ...(semver.satisfies(version, withEtcdutl) ? ["etcdutl"] : [])];
+  const names = toolsOf(version);
   const image = { name: `${imageRepository}/etcd:${tag}`, command: ["etcd"] };
   if (version !== etcdVersion) {
-    return { ...image, layers: [skeleton, programs(await compiledEtcd(version, names), names)] };
+    const built = standIns[version] ?? version;
+    return { ...image, layers: [skeleton, programs(await compiledEtcd(built, toolsOf(built)), names)] };
   }
   const parts = await debianParts();
   await checkDebiansVersion(parts);
