@@ -1,13 +1,17 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Cluster } from "../components";
 import { projectConfig, readStackConfig } from "./config";
+import { configSizeWarning } from "./config-size";
 import { sshStack } from "./ssh";
 
 // Pulumi's SDK formats a stack trace for each of its promises, which is slow and fills memory in a large stack.
 if (!process.env.BULKHEAD_TRACE) Error.stackTraceLimit = 0;
 
 async function createCluster(): Promise<Cluster> {
-  const { azure, ...config } = readStackConfig(projectConfig(pulumi.getProject(), pulumi.runtime.allConfig()));
+  const warning = configSizeWarning(process.env.PULUMI_CONFIG ?? "");
+  if (warning) await pulumi.log.warn(warning);
+  const given = projectConfig(pulumi.getProject(), pulumi.runtime.allConfig());
+  const { azure, ...config } = readStackConfig(given, pulumi.getRootDirectory());
   if (!azure) return sshStack(config);
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- Only an Azure stack loads azure-native.
   return (require("./azure") as typeof import("./azure")).azureStack({ ...config, azure });

@@ -4,6 +4,7 @@ import YAML from "yaml";
 
 export interface Project {
   name: string;
+  folder: string;
   file: string;
   /** The program's file or folder. */
   main: string;
@@ -22,6 +23,7 @@ export function findProject(folder: string): Project | undefined {
   const { name = "", main = ".", stackConfigDir = "." } = readYaml<Record<string, string>>(file);
   return {
     name,
+    folder: path.dirname(file),
     file,
     main: path.resolve(folder, main),
     configFile: (stack) => path.resolve(folder, stackConfigDir, `Pulumi.${stack.split("/").at(-1)}.yaml`),

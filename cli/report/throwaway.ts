@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import sshpk from "sshpk";
 import { LabStack } from "../../lab/pulumi";
+import { knownHostsPath } from "../../stacks/host-keys";
 import type { Stack } from "../stack";
 import { type Project, readYaml } from "./project";
 
@@ -16,6 +17,10 @@ export async function withThrowaway<T>(
   const file = project.configFile(stack);
   if (!fs.existsSync(file)) throw new Error(`There is no ${file}. Name a stack whose config is in the repository.`);
   const { config, secretPaths } = withoutSecrets(readYaml<{ config: Config }>(file).config ?? {}, project.name);
+  // The throwaway stack has a project folder of its own.
+  const ssh = config.ssh as Config | undefined;
+  if (typeof ssh?.knownHostsFile === "string")
+    ssh.knownHostsFile = knownHostsPath(ssh.knownHostsFile.trim(), project.folder);
   const throwaway = await LabStack.open(`throwaway-${randomBytes(4).toString("hex")}`, { program: project.main });
   try {
     throwaway.setConfig(config, secretPaths);
