@@ -84,9 +84,8 @@ describeInLab("how much an edit disrupts three workers", () => {
     expect(await workersRestartingAtOnce("kubelet")).toBeLessThan(3);
   });
 
-  test("with the first worker dead, and a newcomer too, an edit reaches the others before up fails", async () => {
-    await cluster.add(["worker4"]);
-    for (const host of ["worker1", "worker4"]) await playDead(host);
+  test("with the first worker dead, an edit reaches the others before up fails", async () => {
+    await playDead("worker1");
     cluster.config.maxUnavailable = 1;
     cluster.config.kubelet.maxPods = 70;
     cluster.node("worker3").labels = { tier: "web" };
@@ -97,7 +96,12 @@ describeInLab("how much an edit disrupts three workers", () => {
     expect((await cluster.get("node", cluster.name("worker3"))).metadata.labels).toMatchObject({ tier: "web" });
   });
 
-  test("marked lost, neither is dialled, though one managed account comes and another goes", async () => {
+  test("marked lost, it is not dialled, nor is one that never joined, though accounts come and go", async () => {
+    await cluster.add(["worker4"]);
+    await cluster.on("worker4", "rm /etc/resolv.conf");
+    expect(await cluster.failedUp()).toContain("There is no /etc/resolv.conf");
+    await playDead("worker4");
+
     const dials = () => Promise.all(["worker1", "worker4"].map(dialsOf));
     const before = await dials();
     expect(before[0]).toBeGreaterThan(0);

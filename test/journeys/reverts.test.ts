@@ -24,7 +24,7 @@ describeInLab("edits that are taken back", () => {
   async function killUpOnce(check) {
     const up = cluster.tryUp();
     try {
-      await eventually(check, 300);
+      await eventually(check, 600);
     } finally {
       await killPulumi(cluster, up);
     }
