@@ -43,9 +43,9 @@ describe("learning the hosts from a real preview", () => {
 });
 
 describe("the socket", () => {
-  const sending = (sent: string[], seen = (_: string) => {}): Stack => ({
+  const sending = (sent: string[], seen?: (socket: string) => void): Stack => ({
     async run(_, { env }) {
-      seen(env.BULKHEAD_SURVEY_SOCKET);
+      seen?.(env.BULKHEAD_SURVEY_SOCKET);
       for (const text of sent) await once(net.connect(env.BULKHEAD_SURVEY_SOCKET).end(text).resume(), "close");
       return { exitCode: 0, stdout: "" };
     },
