@@ -4,7 +4,7 @@
 survey_containerd_version() {
   local version remedy="Install containerd 2, from the distribution or its makers."
   version=$(containerd --version 2>/dev/null | awk '{ print $3 }')
-  version=${version:-$(apt-cache policy containerd 2>/dev/null | awk '$1 == "Candidate:" && $2 ~ /^[0-9]/ { print $2 }')}
+  version=${version:-$(apt-cache -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= policy containerd 2>/dev/null | awk '$1 == "Candidate:" && $2 ~ /^[0-9]/ { print $2 }')}
   version=${version#v}
   [[ $version ]] || return
   if is_older "$version" "$CONTAINERD_NEEDED"; then
