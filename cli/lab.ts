@@ -60,6 +60,7 @@ export function labCommand(): Command {
     .option("--bare", "new hosts have nothing of Kubernetes")
     .option("--current", "new hosts have containerd 2, and the etcd and CoreDNS that kubeadm names")
     .option("--vm", "new hosts are bare virtual machines, each with a kernel of its own")
+    .option("--ubuntu", "new virtual machines run Ubuntu 24.04")
     .action(up);
   lab.command("down").description("remove every host, with its disk, and the bridge").action(down);
   lab

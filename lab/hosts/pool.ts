@@ -30,6 +30,8 @@ export interface BootOptions {
   current?: boolean;
   /** A new host is a virtual machine, with a kernel of its own. It is always bare. */
   vm?: boolean;
+  /** A new virtual machine runs Ubuntu 24.04. */
+  ubuntu?: boolean;
   /** By host name. The others get the lowest that are free. */
   addresses?: Record<string, string>;
 }
@@ -61,9 +63,10 @@ async function hostMaker(options: BootOptions): Promise<(name: string, address: 
   const { bare = false, current = false, vm = false, kubernetesVersion = defaultKubernetesVersion } = options;
   if (vm) {
     if (current) throw new Error('A virtual machine starts bare, so it cannot also be "current".');
-    const image = await guestImage();
+    const image = await guestImage(options.ubuntu ? "ubuntu" : "debian");
     return (name, address) => createGuest(name, address, image);
   }
+  if (options.ubuntu) throw new Error('Only a virtual machine can run Ubuntu: ask for "vm" too.');
   const system = await (bare ? bareSystem() : preparedSystem(kubernetesVersion, { current }));
   return (name, address) => createDisk(name, address, system);
 }

@@ -61,8 +61,10 @@ async function startSupervisor(host: HostRecord, lock: number): Promise<void> {
 /** Asks systemd, since sshd penalises an address that connects without logging in. */
 async function takesLogins(host: HostRecord): Promise<boolean> {
   if (isGuest(host) && !(await isProvisioned(host.name))) return false;
-  const units = ["ssh.service", "systemd-user-sessions.service"];
-  return (await execOnHost(host.name, ["systemctl", "is-active", ...units])).stdout === "active\nactive";
+  const units = ["systemd-user-sessions.service", "ssh.service", "ssh.socket"];
+  const [sessions, ...ssh] = (await execOnHost(host.name, ["systemctl", "is-active", ...units])).stdout.split("\n");
+  // Ubuntu starts sshd at the first connection.
+  return sessions === "active" && ssh.includes("active");
 }
 
 export async function waitForSshd(host: HostRecord): Promise<void> {

@@ -46,6 +46,12 @@ configure_units() {
   printf '[Manager]\nDefaultDeviceTimeoutSec=600\n' >root/etc/systemd/system.conf.d/lab.conf
 }
 
+# About ninety are for desktop and build programs that no guest has, and each is parsed at every boot.
+drop_idle_apparmor_profiles() {
+  local kept='runc|crun|busybox|unix-chkpwd|unprivileged_userns|lsb_release'
+  find root/etc/apparmor.d -maxdepth 1 -type f -regextype posix-extended ! -regex ".*/($kept)" -delete
+}
+
 remove_identity() {
   rm -f root/etc/ssh/ssh_host_* root/etc/hostname root/var/lib/dbus/machine-id
   : >root/etc/machine-id
@@ -56,6 +62,7 @@ mount_copy
 extract_kernel
 configure_cloud_init
 configure_units
+drop_idle_apparmor_profiles
 remove_identity
 echo '/dev/vda / ext4 defaults 0 1' >root/etc/fstab
 # The file starts as zeros, so the guest need not write any.
