@@ -1,8 +1,9 @@
 import execa from "execa";
-import fs from "node:fs";
+import { X509Certificate } from "node:crypto";
 import { powerOff, powerOn } from "../../lab";
 import { describeInLab, eventually, TestCluster } from "../support/cluster";
 import { kubeletClient, servedCertificate, stateOf } from "../support/inspect";
+import { ageCertificates } from "../support/renewal";
 
 async function makeAuthority(name) {
   const request = `req -x509 -newkey rsa:2048 -nodes -days 3650 -subj /CN=${name} -keyout - -out -`;
@@ -13,12 +14,18 @@ async function makeAuthority(name) {
 
 describeInLab("certificates under the user's own CA", () => {
   let cluster;
-  const served = () =>
-    Promise.all([
-      servedCertificate(cluster.node("cp1").address, 6443),
-      servedCertificate(cluster.node("cp1").address, 2379).catch(() => undefined),
-      servedCertificate(cluster.node("worker1").address, 10250),
-    ]).then((certificates) => certificates.filter((certificate) => certificate !== undefined));
+  /** etcd ends a handshake that has no client certificate, so it is asked from its own host. */
+  async function servedByEtcd(port) {
+    const trust = "-CAfile ca.crt -verify_return_error -cert peer.crt -key peer.key";
+    const connect = `openssl s_client -connect ${cluster.node("cp1").address}:${port} ${trust}`;
+    return new X509Certificate(await cluster.on("cp1", `cd /etc/kubernetes/pki/etcd && ${connect}`));
+  }
+  const served = async () => ({
+    apiServer: await servedCertificate(cluster.node("cp1").address, 6443),
+    etcd: await servedByEtcd(2379),
+    etcdPeer: await servedByEtcd(2380),
+    kubelet: await servedCertificate(cluster.node("worker1").address, 10250),
+  });
   const uids = async () => (await cluster.get("nodes,clusterroles")).items.map(({ metadata }) => metadata.uid);
 
   beforeAll(async () => {
@@ -30,7 +37,7 @@ describeInLab("certificates under the user's own CA", () => {
   afterAll(() => cluster?.dispose());
 
   test("the expiry date in the outputs is that of the certificate served, and verify warns of it", async () => {
-    const kubelet = (await served()).at(-1)!;
+    const { kubelet } = await served();
     expect(kubelet.issuer).toBe("CN=own-ca");
     const { nodes } = (await cluster.outputs()).certificateExpiry;
     expect(Math.abs(Date.parse(nodes[cluster.name("worker1")]) - Date.parse(kubelet.validTo))).toBeLessThan(1000);
@@ -40,22 +47,14 @@ describeInLab("certificates under the user's own CA", () => {
   test("an up inside the window renews them all, with no rejoin and no object replaced", async () => {
     const [before, objects, kubeconfig] = [await served(), await uids(), (await cluster.outputs()).kubeconfig];
     const ownKey = await cluster.on("worker1", `cat ${kubeletClient}`);
-    // The tls provider goes by the end date in state, so moving that is as good as waiting.
-    const state = JSON.parse((await cluster.stack.run(["stack", "export"])).stdout);
-    for (const { type, inputs, outputs } of state.deployment.resources) {
-      if (type.endsWith(":LocallySignedCert") && inputs.earlyRenewalHours > 0) {
-        outputs.validityEndTime = new Date(Date.now() + 30 * 60_000).toISOString();
-      }
-    }
-    const file = `${cluster.stack.dir}/aged.json`;
-    fs.writeFileSync(file, JSON.stringify(state));
-    expect((await cluster.stack.run(["stack", "import", "--file", file])).exitCode).toBe(0);
+    await ageCertificates(cluster);
     await cluster.up();
 
     const after = await served();
-    expect(after.map(({ validTo }, index) => Date.parse(validTo) > Date.parse(before[index]!.validTo))).toEqual(
-      before.map(() => true),
+    const renewed = Object.keys(after).filter(
+      (key) => Date.parse(after[key].validTo) > Date.parse(before[key].validTo),
     );
+    expect(renewed).toEqual(["apiServer", "etcd", "etcdPeer", "kubelet"]);
     expect((await cluster.outputs()).kubeconfig).not.toBe(kubeconfig);
     expect(await uids()).toEqual(objects);
     expect(await cluster.on("worker1", `cat ${kubeletClient}`)).toBe(ownKey);
