@@ -5,7 +5,7 @@ import { expectReach, serveOn } from "../support/workloads";
 // Wide enough for the wrong nodeSubnet to pass the config check.
 const podSubnet = "10.244.0.0/15";
 const containerdConfig = "/etc/containerd/config.toml";
-const ownContainerdSetting = '[metrics]\naddress = "127.0.0.1:1338"\n';
+const ownContainerdSetting = '\n[metrics]\naddress = "127.0.0.1:1338"\n';
 const upstreamResolvers = "/etc/resolv.upstream";
 
 /** How each comes about, what the refusal must name, and what mends it on the host if no setting does. */
