@@ -18,6 +18,7 @@ write_containerd_config() {
   pause=$(kubeadm config images list --kubernetes-version "$KUBERNETES_VERSION" \
     ${IMAGE_REPOSITORY:+--image-repository "$IMAGE_REPOSITORY"} 2>/dev/null | grep /pause:)
   sed "s|@PAUSE@|$pause|; s|@RESTRICT_OOM@|$RESTRICT_OOM|" "containerd-$((major > 1 ? 2 : 1)).toml" >config.toml
+  echo >>config.toml
   if [[ -f $config ]] && ! cmp -s config.toml "$config" && stale containerd-config "$config"; then
     cp --backup=numbered "$config" "$config.before-bulkhead"
     forget containerd

@@ -26,11 +26,13 @@ foreign_containerd_settings() {
 }
 
 survey_containerd_config() {
-  local config=/etc/containerd/config.toml keys
+  local config=/etc/containerd/config.toml in_effect keys
   if [[ $CONTAINERD_CONFIG == keep ]]; then
-    keys=$(containerd config dump 2>/dev/null)
-    [[ $keys == *"SystemdCgroup = true"* && $keys == *"/opt/cni/bin"* ]] ||
+    if ! in_effect=$(containerd config dump 2>/dev/null); then
+      danger ContainerdConfig "containerd is missing or cannot read $config. See \`containerd config dump\`, or unset containerd.config."
+    elif [[ $in_effect != *"SystemdCgroup = true"* || $in_effect != *"/opt/cni/bin"* ]]; then
       danger ContainerdConfig "With containerd.config: keep, $config must set SystemdCgroup = true and take CNI plugins from /opt/cni/bin."
+    fi
   elif [[ -f $config && $CONTAINERD_CONFIG != replace ]] && stale containerd-config "$config" && ! is_repair; then
     keys=$(foreign_containerd_settings "$config" | head -n 8 | paste -sd ' ')
     [[ -z $keys ]] ||
