@@ -24,6 +24,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # The journey from-release builds the released commit.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: 20
