@@ -19,6 +19,9 @@ async function kubeadmTags(bin: string, version: string): Promise<Record<"etcd" 
   return { etcd: tag("etcd"), coredns: tag("coredns"), pause: tag("pause") };
 }
 
+/** Without it nft lists "tcp" as 6, and a restarted kube-proxy deletes every Service as one that it does not know. */
+const protocols: Tree = { "/etc/protocols": { text: "tcp 6 TCP\nudp 17 UDP\nsctp 132 SCTP\n" } };
+
 interface Extras {
   /** The layers under the program's own. */
   below?: Tree[];
@@ -49,7 +52,7 @@ async function describeImages(version: string, { current }: Flavour): Promise<Im
   });
   return [
     ...controlPlanePrograms.map((name) => image(name, programs(bin, [name]))),
-    image("kube-proxy", { ...programs(bin, ["kube-proxy"]), ...programs(`${parts}/usr/sbin`, ["nft"]) }),
+    image("kube-proxy", { ...programs(bin, ["kube-proxy"]), ...programs(`${parts}/usr/sbin`, ["nft"]), ...protocols }),
     await etcdImage(tags.etcd),
     rootProgramImage("coredns", tags.coredns, coredns, { below: [current ? skeleton : base] }),
     rootProgramImage("pause", tags.pause, `${parts}/usr/bin/catatonit`, { flags: ["-P"] }),

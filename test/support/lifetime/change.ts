@@ -17,7 +17,7 @@ const refusal = /\b(nodes|kubernetesVersion|encryptionKey): .+[.;] \S.+/;
 
 /** Waits for a step on any of the hosts. Gives nothing if the command ends first. */
 async function busyHost(walk: Walk, command, hosts: string[]) {
-  for (; !hasEnded(command); await sleep(150)) {
+  for (; !hasEnded(command); await sleep(400)) {
     for (const host of hosts) {
       if ((await walk.cluster.tryOn(host, "test -f /run/bulkhead/step.sh")).exitCode === 0) return host;
     }
