@@ -13,7 +13,7 @@ export function manageKeys(
   opts: pulumi.ComponentResourceOptions,
 ): void {
   const revision = ledger.revisions.apply((revisions) => {
-    const count = revisions[keysDigestName(node.name)];
+    const count = revisions?.[keysDigestName(node.name)];
     return `${node.settings.incarnation} ${settings.repair}${count ? ` ${count}` : ""}`;
   });
   const manage = (account: string, keys: string[]): AuthorizedKeys => {
@@ -24,7 +24,7 @@ export function manageKeys(
   for (const [account, keys] of Object.entries(node.authorizedKeys)) manage(account, keys);
   if (!node.lost) return;
   // An account that the same edit takes away would dial the host to remove its keys.
-  ledger.accounts.apply((accounts) => {
+  ledger.accounts.apply((accounts = {}) => {
     const former = Object.hasOwn(accounts, node.name) ? accounts[node.name]! : [];
     for (const account of former) if (!Object.hasOwn(node.authorizedKeys, account)) manage(account, []);
   });

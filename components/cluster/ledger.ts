@@ -16,7 +16,7 @@ function providerOf<Declared, Kept>(review: Reviewer<Declared, Kept>): pulumi.dy
   };
 }
 
-export type Remembered<Kept> = pulumi.Resource & { [Field in keyof Kept]-?: pulumi.Output<Required<Kept>[Field]> };
+export type Remembered<Kept> = pulumi.Resource & { [Field in keyof Kept]-?: pulumi.Output<Kept[Field]> };
 
 /**
  * A program cannot read its old state, but a dynamic resource's `check` can. What `review` returns is kept for the

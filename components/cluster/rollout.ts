@@ -1,8 +1,8 @@
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import type { Step } from "../hosts/host";
 import { reviewCommitment } from "../plan/commitment";
 import { commitment } from "../plan/declaration";
-import { type Ledger, reviewCompletion } from "../plan/ledger";
+import { type Completion, type Declaration, type Ledger, reviewCompletion } from "../plan/ledger";
 import { mayFound } from "../plan/order";
 import type { ClusterSettings } from "../plan/settings";
 import { manageKeys } from "./keys";
@@ -79,9 +79,11 @@ export function rollOut({ name, parent, settings, nodes, declared, ledger, steps
   for (const node of controlPlanes) {
     serving.set(node.name, run(node, steps.node(node), queued(node, serving, [committed])));
   }
+  const converged: ByNode = new Map();
   const inService: ByNode = new Map();
   const converge = (node: ClusterNode, step: Step, after: pulumi.Resource[]): void => {
     const done = run(node, step, queued(node, inService, after));
+    converged.set(node.name, done);
     inService.set(node.name, settings.reboot ? run(node, steps.resume(node), [done]) : done);
   };
   for (const node of controlPlanes) converge(node, steps.kubelet(node), [...serving.values()]);
@@ -101,11 +103,15 @@ export function rollOut({ name, parent, settings, nodes, declared, ledger, steps
     ...settled,
     ...[...silent].map((node) => inService.get(node)!),
   ]);
-  const completed = remember(
+  const goal = schedule.goal();
+  const { reached } = remember<Declaration, Completion>(
     `${name}-completed`,
-    { declared, review: reviewCompletion },
+    { declared: { ...declared, goal }, review: reviewCompletion, fields: ["reached"] },
     { parent, dependsOn: everything },
   );
-  completed.declared.apply(() => schedule.finish());
+  // The record answers also when it was skipped or only refreshed, but then not with this goal.
+  pulumi
+    .all([reached, goal])
+    .apply(([recorded, wanted]) => (recorded === wanted ? schedule.finish(converged) : undefined));
   return settled;
 }

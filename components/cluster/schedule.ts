@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import pLimit from "p-limit";
-import type { Step } from "../hosts/host";
+import type { Step, StepResource } from "../hosts/host";
 import { digest } from "../plan/digest";
 import type { Ledger } from "../plan/ledger";
 import { dueOn, neighbours, predecessors } from "../plan/order";
@@ -62,10 +62,19 @@ export class Schedule {
     this.order = this.arrange();
   }
 
-  /** To be called once every step has succeeded. */
-  async finish(): Promise<void> {
-    const marks = await Promise.all(this.workers.map(async ({ node, mark }) => [identity(node), await mark]));
-    this.progress.finish(Object.fromEntries(marks));
+  /** Stands for all that this `up` asks of the workers. */
+  async goal(): Promise<string> {
+    return digest(await Promise.all(this.workers.map(({ mark }) => mark)));
+  }
+
+  /** Marks the workers whose steps have run, and leaves the marks of the others as they were. */
+  async finish(steps: Map<string, StepResource>): Promise<void> {
+    const finished = await this.progress.finished;
+    const marks = this.workers.map(async ({ node, mark }) => {
+      const hasRun = (await steps.get(node.name)?.hasRun?.()) ?? true;
+      return [identity(node), hasRun ? await mark : finished[identity(node)]];
+    });
+    this.progress.finish(Object.fromEntries(await Promise.all(marks)));
   }
 
   private get controlPlaneNames(): string[] {

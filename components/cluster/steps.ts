@@ -128,7 +128,7 @@ export class Steps {
   }
 
   private revision(kind: string): pulumi.Output<string> {
-    return this.ledger.revisions.apply((revisions) => String(revisions[kind]));
+    return this.ledger.revisions.apply((revisions) => String(revisions?.[kind] ?? 0));
   }
 
   private prepareSettings(node: ClusterNode): Record<string, string> {

@@ -20,6 +20,11 @@ export interface Step {
   afterReboot?: boolean;
 }
 
+export interface StepResource extends pulumi.Resource {
+  /** Whether the step has run with the inputs of this `up`. It has not if it was excluded, or failed and Pulumi went on. */
+  readonly hasRun?: () => Promise<boolean>;
+}
+
 /** A machine that runs steps as root. */
 export interface Host {
   /** The IPv4 address at which other nodes reach it. */
@@ -28,7 +33,7 @@ export interface Host {
   readonly access: pulumi.Output<HostAccess>;
   /** The SSH logins that `run` relies on, a bastion's included. */
   readonly logins: pulumi.Output<SshLogin[]>;
-  run(name: string, step: Step, opts?: pulumi.CustomResourceOptions): pulumi.Resource;
+  run(name: string, step: Step, opts?: pulumi.CustomResourceOptions): StepResource;
   /** As `run`, for a host that is lost: the resource that it declares contacts nothing, even if it is new. */
   skip?(name: string, step: Step, opts?: pulumi.CustomResourceOptions): pulumi.Resource;
   /** Whether a step could start on it now. A host that cannot tell is taken to be up. */

@@ -24,6 +24,14 @@ export interface Declaration {
   /** What can never change, by config key. */
   fixed: Record<string, string>;
   nodes: DeclaredNode[];
+  /** In the record of completion, a digest of what was asked of the workers. */
+  goal?: string;
+}
+
+export interface Completion {
+  declared: Declaration;
+  /** `declared.goal`. The SDK fills a skipped resource's outputs from its inputs, so it takes a field that is no input. */
+  reached?: string;
 }
 
 export interface Member {
@@ -210,11 +218,8 @@ function quorumProblems(old: Declaration, next: Declaration): Problem[] {
 }
 
 /** Holds what is asked for against the last `up` that finished, so a mistyped request binds nobody. */
-export function reviewCompletion(
-  old: { declared: Declaration } | undefined,
-  declared: Declaration,
-): Review<{ declared: Declaration }> {
-  const record = { declared };
+export function reviewCompletion(old: Completion | undefined, declared: Declaration): Review<Completion> {
+  const record = { declared, reached: declared.goal ?? "" };
   if (!old) return { record, problems: [] };
   const survivors = survivorProblems(old.declared, declared);
   const problems = [

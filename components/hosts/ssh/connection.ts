@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
 import { promisify } from "node:util";
 import { Client, type ServerHostKeyAlgorithm, utils } from "ssh2";
+import sshpk from "sshpk";
 import type { SshAccess, SshEndpoint } from "../../plan/inventory";
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -24,7 +25,8 @@ function logIn({ host, port, user, hostKey, privateKey }: SshEndpoint, sock?: Du
         port,
         sock,
         username: user,
-        privateKey,
+        // The command provider takes PKCS#8 too, and ssh2 does not.
+        privateKey: privateKey && sshpk.parsePrivateKey(privateKey, "pem").toString("openssh"),
         agent,
         authHandler: [privateKey ? "publickey" : "agent"],
         // A host has a key of each type, and must be asked for the one that is pinned.

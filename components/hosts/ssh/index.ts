@@ -6,7 +6,7 @@ import type { SshAccess, SshEndpoint, SshLogin } from "../../plan/inventory";
 import { parseOrRefuse } from "../../plan/problems";
 import { planSshHost, sshHostShape, sshSchema } from "../../plan/ssh";
 import { valueOf } from "../../value-of";
-import type { Host, Step } from "../host";
+import type { Host, Step, StepResource } from "../host";
 import { encodePayload } from "../payload";
 import { readScript } from "../scripts";
 
@@ -50,13 +50,13 @@ export class SshHost implements Host {
     this.logins = pulumi.unsecret(plan.logins);
   }
 
-  run(name: string, step: Step, opts?: pulumi.CustomResourceOptions): pulumi.Resource {
+  run(name: string, step: Step, opts?: pulumi.CustomResourceOptions): StepResource {
     const dialErrorLimit = step.afterReboot ? dialErrorLimits.afterReboot : dialErrorLimits.usual;
     const command = (script: string): string => commandLine(script, step.deadlineSeconds);
     const payload = pulumi
       .all([step.settings, step.files])
       .apply(([settings, files]) => encodePayload(settings, files));
-    return new Command(
+    const resource = new Command(
       name,
       {
         connection: this.connection(dialErrorLimit),
@@ -68,6 +68,11 @@ export class SshHost implements Host {
       },
       pulumi.mergeOptions(opts, { ignoreChanges: step.once ? ["*"] : [] }),
     );
+    const hasRun = async (): Promise<boolean> => {
+      const [sent, stored, printed] = (await valueOf(pulumi.all([payload, resource.stdin, resource.stdout]))) ?? [];
+      return printed !== undefined && stored === sent;
+    };
+    return Object.assign(resource, { hasRun });
   }
 
   /** A Command with nothing to run does not dial. */

@@ -150,15 +150,18 @@ install_kubernetes() {
   patiently apt-mark hold "$@"
 }
 
+# Whether /var/lib/etcd is the cluster's. On a worker it may be somebody else's. 0.1.0 left no mark but the others.
+owns_etcd() {
+  is_ours && [[ -f $state/owns-etcd || -f $state/etcd-peers || -d /var/lib/bulkhead/last-good || -f /etc/kubernetes/manifests/etcd.yaml ]]
+}
+
 wipe_node() {
+  if owns_etcd; then put_lines "$state/owns-etcd"; fi
   systemctl stop kubelet || true
   # With no kubeconfig, kubeadm does not wait for an API server that may be gone.
   rm -f /etc/kubernetes/*.conf
   quietly kubeadm reset phase cleanup-node --cri-socket unix:///run/containerd/containerd.sock
-  # An etcd on a worker is somebody else's.
-  if [[ -d /var/lib/etcd && ($ROLE == control-plane || -d /var/lib/bulkhead/last-good) ]]; then
-    find /var/lib/etcd -mindepth 1 -delete
-  fi
+  if [[ -d /var/lib/etcd ]] && owns_etcd; then find /var/lib/etcd -mindepth 1 -delete; fi
   rm -rf /etc/kubernetes/{api-server,pki,tmp} /var/lib/cni/networks/bulkhead /var/lib/bulkhead/last-good \
-    "$state"/{etcd-peers,kubeadm.yaml,rollout,met-neighbour,applied/{kubelet,certificates,control-plane},joined,joining}
+    "$state"/{etcd-peers,owns-etcd,kubeadm.yaml,rollout,applied/{kubelet,certificates,control-plane},joined,joining}
 }

@@ -100,6 +100,7 @@ stage_manifests() {
 }
 
 prepare_etcd_directory() {
+  put_lines "$state/owns-etcd"
   id etcd >/dev/null 2>&1 || useradd --system --no-create-home --shell /usr/sbin/nologin etcd
   install -d -m 700 -o etcd -g etcd /var/lib/etcd
 }

@@ -33,6 +33,7 @@ install_kubelet_files() {
 begin_joining() {
   [[ ! -f $state/joining && ! -f $state/joined ]] || wipe_node
   put_lines "$state/joining"
+  touch "$state/newcomer"
   mkdir -p /etc/kubernetes/manifests
   install_kubelet_files
 }
@@ -129,6 +130,8 @@ node_is_back() {
 
 return_to_service() {
   within 180 node_is_back || fail "The node is not Ready. See 'journalctl -u kubelet' on it."
+  # Tells `settle` that this node has a probe. One from 0.1.0 that is yet to be prepared again has none.
+  within 30 api PATCH "/api/v1/nodes/$NODE_NAME" '{"metadata":{"annotations":{"bulkhead/probe":"true"}}}'
   # It was upgraded or rebooted, so another node's drain comes next.
   if [[ $ROLE == control-plane ]] && is_cordoned "$NODE_NAME"; then wait_until_steady; fi
   within 30 uncordon "$NODE_NAME"

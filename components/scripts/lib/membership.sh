@@ -20,8 +20,6 @@ apply() {
 }
 
 read_roster() {
-  ! expired /etc/kubernetes/pki/apiserver.crt ||
-    fail "The certificates have expired. Run \`pulumi up\` with the nodes unchanged first, which renews them."
   client_of "$KUBECONFIG" >admin.pem
   within 90 api GET /apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies ||
     fail "The API here does not serve admin.conf. If etcd has lost quorum, bring a control plane back; if rights are gone, see \`bulkhead break-glass\`."

@@ -8,9 +8,9 @@ source /usr/local/lib/bulkhead/pod-traffic.sh
 meet_neighbour() {
   local name address
   read -r name address <<<"$NEIGHBOUR"
-  if [[ -f $state/met-neighbour ]] || ! is_routed; then return; fi
+  if [[ ! -f $state/newcomer ]] || ! is_routed; then return; fi
   if ! reaches_probe_of "$address" && { answers "$address" 10250 || answers "$address" 22; }; then
     within 15 reaches_probe_of "$address" || fail "$(no_pod_traffic_to "$name" "$address")"
   fi
-  touch "$state/met-neighbour"
+  rm "$state/newcomer"
 }

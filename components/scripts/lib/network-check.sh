@@ -24,7 +24,9 @@ check_pod_network() {
   local name address
   local -A heartbeats=()
   is_routed || return 0
-  query -r 'del(.[env.NODE_NAME]) | to_entries[] | "\(.key) \(.value.address)"' | unreached >suspects
+  within 60 api GET /api/v1/nodes
+  jq -r --slurpfile known known.json '.items[].metadata | select(.annotations["bulkhead/probe"] and .name != env.NODE_NAME)
+    | "\(.name) \($known[0][.name].address // empty)"' output | unreached >suspects
   [[ -s suspects ]] || return 0
   while read -r name address; do heartbeats[$name]=$(heartbeat_of "$name"); done <suspects
   sleep 15

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Before anyone joins: admits newcomers, clears away the dead, and spreads a new encryption key.
+# shellcheck disable=SC2154 # common.sh sets $state.
 # shellcheck disable=SC2016 # jq expands these.
 # shellcheck source=../lib/membership.sh
 source /usr/local/lib/bulkhead/membership.sh
@@ -8,8 +9,21 @@ source /usr/local/lib/bulkhead/static-pods.sh
 # shellcheck source=../lib/encryption.sh
 source /usr/local/lib/bulkhead/encryption.sh
 
+identities_in() {
+  jq -r 'to_entries[] | select(.value.lost | not) | "\(.key) \(.value.incarnation)"' "$1" | sort
+}
+
 # A control plane that is yet to join leaves this to the others.
-has_joined && [[ -d /var/lib/bulkhead/last-good ]] || exit 0
+if ! has_joined || [[ ! -d /var/lib/bulkhead/last-good ]]; then
+  put declared.json "$state/admitted.json"
+  exit
+fi
+# The API is down until the next step has renewed. Only newcomers cannot wait for `settle`.
+if expired /etc/kubernetes/pki/apiserver.crt; then
+  [[ ! -f $state/admitted.json || -z $(comm -23 <(identities_in declared.json) <(identities_in "$state/admitted.json")) ]] ||
+    fail "The certificates have expired. Run \`pulumi up\` with no new node first, which renews them."
+  exit
+fi
 
 read_roster
 first_roster=$(query '. == {}')
@@ -46,3 +60,4 @@ if [[ $(head -c 1 "$encryption") == '{' ]]; then
   replace_static_pod kube-apiserver kube-apiserver.yaml || fail "The API server does not start with the new key."
 fi
 within 240 is_serving kube-apiserver
+put declared.json "$state/admitted.json"

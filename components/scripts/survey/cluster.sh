@@ -16,7 +16,11 @@ survey_owner() {
   for unit in k3s k3s-agent rke2-server rke2-agent k0sworker k0scontroller snap.microk8s.daemon-kubelite; do
     if systemctl -q is-enabled "$unit" 2>/dev/null; then danger Membership "This host runs $unit. Uninstall it."; fi
   done
-  if [[ $ROLE == control-plane && $(find /var/lib/etcd/ -type f -print -quit 2>/dev/null) ]]; then
+  return 0
+}
+
+survey_etcd_data() {
+  if [[ $ROLE == control-plane && $(find /var/lib/etcd/ -type f -print -quit 2>/dev/null) ]] && ! owns_etcd; then
     danger EtcdData "/var/lib/etcd holds data, which would be taken for this cluster's and later wiped. Move it away."
   fi
 }
@@ -27,9 +31,9 @@ listening_ports() {
 }
 
 survey_ports() {
-  local port ports=(10248 10249 10250 10256) taken
-  has_own_past && return
-  [[ $ROLE != control-plane ]] || ports+=(2379 2380 2381 6443 10257 10259)
+  local port ports=() taken
+  has_own_past || ports+=(10248 10249 10250 10256)
+  [[ $ROLE != control-plane ]] || owns_etcd || ports+=(2379 2380 2381 6443 10257 10259)
   [[ -z $BALANCER_PORT ]] || systemctl -q is-active bulkhead-api || ports+=("$BALANCER_PORT")
   taken=$(listening_ports)
   for port in "${ports[@]}"; do

@@ -9,6 +9,7 @@ fi
 survey_owner || exit 0
 survey_fixed_settings
 survey_versions
+survey_etcd_data
 survey_ports
 survey_routes
 survey_forwarding

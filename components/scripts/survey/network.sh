@@ -53,7 +53,11 @@ survey_routes() {
 survey_forwarding() {
   local file pattern='^\s*-?net.ipv4.(ip_forward|conf.(all|default).forwarding)\s*=\s*0'
   grep -lsE "$pattern" /etc/{,ufw/}sysctl.conf /{etc,run}/sysctl.d/*.conf | while read -r file; do
-    concern IpForward "$file turns IP forwarding off, and pods need it. Remove that line."
+    if [[ $file == /etc/sysctl.d/*-gce*.conf ]]; then
+      warning IpForward "Google's image turns IP forwarding off in $file. Pods need it, so Bulkhead's own file outranks that."
+    else
+      concern IpForward "$file turns IP forwarding off, and pods need it. Remove that line."
+    fi
   done
 }
 
@@ -82,10 +86,15 @@ survey_resolver() {
   fi
 }
 
+# containerd takes the first file by name.
 survey_cni() {
-  local files
+  local file own=/etc/cni/net.d/10-bulkhead.conflist
   [[ $ROUTED == true ]] || return
-  # containerd takes the first by name.
-  files=$(find /etc/cni/net.d -maxdepth 1 -regex '.*\.\(conf\|conflist\|json\)' ! -name 10-bulkhead.conflist 2>/dev/null)
-  [[ -z $files ]] || concern Cni "Another pod network is configured in $files. Remove that, or set podNetwork.type: none."
+  for file in /etc/cni/net.d/*.{conf,conflist,json}; do
+    if [[ -f $file && $file < $own ]]; then
+      concern Cni "Another pod network is configured in $file. Remove that, or set podNetwork.type: none."
+    elif [[ -f $file && $file > $own ]]; then
+      warning Cni "Pods will not use the network in $file, as Bulkhead's comes first. To use yours, set podNetwork.type: none."
+    fi
+  done
 }
