@@ -14,6 +14,12 @@ once_for() {
   set_mark "$1" "$2"
 }
 
+# Before they are set, or those of an interrupted step would pass for somebody else's and never be removed.
+claim_labels_and_taints() {
+  write_roster 'with_entries($declared[.key] as $want
+    | .value.labels += $want.labels | .value.taints |= (. + $want.taints // [] | unique))'
+}
+
 patch_nodes() {
   local name patch
   api GET /api/v1/nodes | jq -r --slurpfile declared declared.json --slurpfile known known.json \
@@ -46,6 +52,7 @@ remove_strays() {
 }
 
 read_roster
+claim_labels_and_taints
 within 60 patch_nodes
 remove_leavers
 write_roster '$declared | map_values(select(.lost | not) | del(.lost) | .admitted = true)'
