@@ -1,5 +1,4 @@
 import * as pulumi from "@pulumi/pulumi";
-import { X509Certificate } from "node:crypto";
 import type { Step } from "../hosts/host";
 import { readScript } from "../hosts/scripts";
 import type { ClusterPki } from "../pki/cluster-pki";
@@ -38,7 +37,7 @@ export class Steps {
   ) {
     const live = nodes.filter((node) => node.isControlPlane && !node.lost);
     this.controlPlanes = pulumi.all(live.map((node) => node.host.address)).apply((addresses) => addresses.toSorted());
-    this.notBefore = pki.ca.certPem.apply((pem) => inSeconds(Date.parse(new X509Certificate(pem).validFrom)));
+    this.notBefore = pki.etcdCa.validFrom.apply((time) => inSeconds(Date.parse(time)));
   }
 
   /** For `bulkhead check`, which may run before the cluster has an id. */

@@ -32,7 +32,12 @@ export const tenYears: Lifetime = { validityHours: 87_600, renewBeforeHours: 0 }
 export const createKey = (name: string, parent: pulumi.Resource): tls.PrivateKey =>
   new tls.PrivateKey(name, { algorithm: "ECDSA", ecdsaCurve: "P256" }, { parent });
 
-export function createAuthority(name: string, commonName: string, parent: pulumi.Resource): KeyPair {
+export interface Authority extends KeyPair {
+  /** RFC 3339. */
+  validFrom: pulumi.Output<string>;
+}
+
+export function createAuthority(name: string, commonName: string, parent: pulumi.Resource): Authority {
   const keyPem = createKey(name, parent).privateKeyPem;
   const cert = new tls.SelfSignedCert(
     name,
@@ -45,7 +50,7 @@ export function createAuthority(name: string, commonName: string, parent: pulumi
     },
     { parent },
   );
-  return { certPem: pulumi.unsecret(cert.certPem), keyPem };
+  return { certPem: pulumi.unsecret(cert.certPem), keyPem, validFrom: cert.validityStartTime };
 }
 
 export function createLeaf(name: string, ca: KeyPair, request: LeafRequest, parent: pulumi.Resource): Leaf {

@@ -3,7 +3,7 @@ import { createHash, createPrivateKey, hkdfSync } from "node:crypto";
 import { z } from "zod";
 import { authoritySchema } from "../plan/pem";
 import { parseOrRefuse } from "../plan/problems";
-import { createAuthority, createKey, type KeyPair } from "./certificates";
+import { type Authority, createAuthority, createKey, type KeyPair } from "./certificates";
 
 export interface ClusterPkiArgs {
   /** Your own cluster CA. Its key goes to the control planes, so make it for this cluster alone. */
@@ -15,7 +15,7 @@ export interface ClusterPkiArgs {
 /** The authorities and keys that all control planes share. */
 export class ClusterPki extends pulumi.ComponentResource {
   readonly ca: KeyPair;
-  readonly etcdCa: KeyPair;
+  readonly etcdCa: Authority;
   readonly frontProxyCa: KeyPair;
   readonly serviceAccount: { publicKeyPem: pulumi.Output<string>; keyPem: pulumi.Output<string> };
   /** 32 bytes each, in base64, oldest first. */
