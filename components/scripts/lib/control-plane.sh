@@ -100,5 +100,4 @@ converge_control_plane() {
     update_static_pods
   fi
   record_control_plane
-  within 60 kubeadm init phase upload-config all --config kubeadm.yaml
 }

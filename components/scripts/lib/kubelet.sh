@@ -4,6 +4,7 @@ source /usr/local/lib/bulkhead/drain.sh
 # shellcheck source=containerd.sh
 source /usr/local/lib/bulkhead/containerd.sh
 
+cri_socket=unix:///run/containerd/containerd.sock
 kubelet_config=/var/lib/kubelet/config.yaml
 kubelet_files=("$kubelet_config" /etc/default/kubelet /var/lib/kubelet/pki/serving.crt "$state/kubelet-revision")
 
@@ -82,11 +83,24 @@ kubelet_is_healthy() {
   curl -fsS -m 2 http://127.0.0.1:10248/healthz
 }
 
+# kubeadm reads the Node, which is missing if it was deleted or is newer than a restored backup.
+register_again() {
+  local node=/api/v1/nodes/$NODE_NAME
+  if ! within 5 api GET "$node" 2>/dev/null; then
+    # A kubelet registers only when it starts.
+    systemctl restart kubelet
+    within 120 api GET "$node" || fail "The kubelet does not register its Node. See 'journalctl -u kubelet'."
+  fi
+  if dpkg --compare-versions "$KUBERNETES_VERSION" lt 1.34; then
+    within 30 api PATCH "$node" "{\"metadata\":{\"annotations\":{\"kubeadm.alpha.kubernetes.io/cri-socket\":\"$cri_socket\"}}}"
+  fi
+}
+
 restart_kubelet() {
   cp "$kubelet_config" previous-config.yaml
   # Without this file, kubeadm 1.34 and 1.35 look for the socket among the flags that are cleared below.
   [[ -s /var/lib/kubelet/instance-config.yaml ]] ||
-    put_lines /var/lib/kubelet/instance-config.yaml 'containerRuntimeEndpoint: "unix:///run/containerd/containerd.sock"'
+    put_lines /var/lib/kubelet/instance-config.yaml "containerRuntimeEndpoint: $cri_socket"
   within 60 kubeadm upgrade node phase kubelet-config
   sync "$kubelet_config"
   # What the kubelet needs is in /etc/default/kubelet. An older kubeadm's flags may be gone from a newer kubelet.
@@ -112,6 +126,7 @@ update_registration() {
 
 converge_kubelet() {
   install_kubelet_files
+  register_again
   if ! has_version kubelet; then
     drain "$NODE_NAME"
     forget kubelet

@@ -35,7 +35,9 @@ wait_for_static_pods || fail "The control plane does not start. Mend the cause s
 systemctl restart kubelet
 # kubeadm needs system:masters once, to bind its own admin group. That credential never leaves tmpfs.
 quietly staged_phase kubeadm.yaml kubeconfig super-admin
-within 60 staged_phase kubeadm.yaml upload-config all
+# In a restore the kubelet's part waits for `node`. Up to 1.33 it needs this Node, which the backup's roster refuses.
+if [[ $RESTORED_FROM ]]; then parts=kubeadm; else parts=all; fi
+within 60 staged_phase kubeadm.yaml upload-config "$parts"
 record_control_plane
 finish_joining
 rm -f "$snapshot"

@@ -23,6 +23,8 @@ if [[ $ROLE == control-plane ]]; then
   source /usr/local/lib/bulkhead/control-plane.sh
   converge_containerd
   converge_control_plane
+  register_again
+  within 60 kubeadm init phase upload-config all --config kubeadm.yaml
 else
   # shellcheck source=../lib/neighbour.sh
   source /usr/local/lib/bulkhead/neighbour.sh
