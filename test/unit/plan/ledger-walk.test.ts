@@ -43,7 +43,8 @@ const moves = fc.array(
   { minLength: 5, maxLength: 20 },
 );
 
-function plan({ nodes: given, named: _named, ...rest }) {
+function plan({ nodes: given, ...rest }: any) {
+  delete rest.named;
   const settings = clusterSettingsSchema.parse(rest);
   const nodes = given.map((node) => nodeSchema.parse(node));
   const declared = {
