@@ -13,7 +13,7 @@ report() {
 
 # Going on would destroy something, so no setting passes over it.
 danger() {
-  report obstacle "$@"
+  if is_ignored "$1"; then report obstacle "$@" "ignorePreflightErrors does not pass over this."; else report obstacle "$@"; fi
 }
 
 is_ignored() {

@@ -42,5 +42,5 @@ survey_containerd_config() {
 
 survey_kubelet_flags() {
   [[ -z $(foreign_kubelet_flags) ]] || is_repair ||
-    danger KubeletFlags "/etc/default/kubelet sets $(foreign_kubelet_flags), and Bulkhead writes that file. Move it to the kubelet setting."
+    danger KubeletFlags "/etc/default/kubelet sets $(foreign_kubelet_flags), and Bulkhead writes that file. Set the matching fields under \`kubelet\` in the config, and remove the flags."
 }
