@@ -42,7 +42,8 @@ survey_routes() {
   # Once it is prepared, such routes are the cluster's own.
   [[ -f $state/network.json ]] && return
   routes | while read -r range device _; do
-    for subnet in "$POD_SUBNET" "$SERVICE_SUBNET"; do
+    # Where Bulkhead does not route pods, routes to them are somebody else's job.
+    for subnet in ${LINK_SUBNET:+"$POD_SUBNET"} "$SERVICE_SUBNET"; do
       covers "$subnet" "$range" && echo "$range on $device"
     done
   done | head -n 1 | while read -r range; do
