@@ -72,16 +72,13 @@ describeInLab("a cluster on Azure", () => {
   test("a join that fails leaves no credential on the disk, and a plain `up` completes it", async () => {
     const before = commandsOn("worker-1");
     workers().count = 2;
-    // The new VM has several steps to go before it joins, and by then the kubelet's port is taken.
-    const squat = eventually(() =>
-      cluster.on("worker-2", "systemd-run --unit squatter systemd-socket-activate -l 10250 sleep infinity"),
-    );
-    expect(await cluster.failedUp()).toMatch(/Port-10250[^]*kubeadm could not join/);
-    await squat;
+    // The new VM has several steps to go before it joins, and by then kubeadm cannot write this file.
+    const block = eventually(() => cluster.on("worker-2", "mkdir -p /var/lib/kubelet/config.yaml"));
+    expect(await cluster.failedUp()).toMatch(/config\.yaml: is a directory[^]*kubeadm could not join/);
+    await block;
     expect(await payloadsLeftOnDisk(cluster.name("worker-2"))).toEqual([]);
     await cluster.on("worker-2", "! ls -d /run/bulkhead && test ! -L /etc/kubernetes/bootstrap-kubelet.conf");
 
-    await cluster.on("worker-2", "systemctl stop squatter");
     await cluster.up();
     expect(await cluster.readyNodes()).toEqual(["cp-1", "worker-1", "worker-2"]);
     expect(commandsOn("worker-1")).toEqual(before);
