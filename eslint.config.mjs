@@ -22,7 +22,7 @@ export default typescript.config(
     rules: { "no-restricted-imports": ["error", { patterns: ["**/lab/**", "**/cli/**", "**/stacks/**"] }] },
   },
   {
-    files: ["components/plan/**"],
+    files: ["components/**/plan/**"],
     rules: { "no-restricted-imports": ["error", { patterns: ["@pulumi/*"] }] },
   },
 );

@@ -10,6 +10,7 @@ const outputs = {
   stacks: "dist/stacks",
   cli: "dist/cli",
   lab: "dist/lab",
+  bench: "dist/bench",
   "policy/src": "policy/dist",
 };
 const modified = (file) => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;

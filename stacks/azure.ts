@@ -1,6 +1,6 @@
 import type { Cluster } from "../components";
-import { AzureCluster } from "../components/hosts/azure";
-import type { AzureSettings } from "../components/plan/azure-settings";
+import { AzureCluster } from "../components/azure";
+import type { AzureSettings } from "../components/azure/plan/settings";
 import type { StackConfig } from "./config";
 
 // eslint-disable-next-line @typescript-eslint/no-unused-vars -- These two keys are for SSH hosts.

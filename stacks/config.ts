@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { azureSettingsSchema } from "../components/plan/azure-settings";
+import { azureSettingsSchema } from "../components/azure/plan/settings";
 import { address, text } from "../components/plan/fields";
 import { clusterProblems, nodeSchema } from "../components/plan/nodes";
 import { authoritySchema } from "../components/plan/pem";

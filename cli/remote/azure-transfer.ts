@@ -5,7 +5,7 @@ import path from "node:path";
 import type { Transform } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { readScript } from "../../components/hosts/scripts";
-import { TRANSFER_CONTAINER } from "../../components/plan/azure-settings";
+import { TRANSFER_CONTAINER } from "../../components/azure/plan/settings";
 import { azureRest } from "./azure-rest";
 import { lastWords, type Remote } from "./remote";
 

@@ -5,7 +5,7 @@ import {
   type PoolRequest,
   reviewFleet,
   reviewMachine,
-} from "../../components/plan/azure-ledger";
+} from "../../components/azure/plan/ledger";
 
 const control: PoolRequest = { name: "control", role: "control-plane", count: 3, zones: ["1", "2", "3"] };
 const workers = (count: number, more = {}): PoolRequest => ({

@@ -1,6 +1,6 @@
-import { azureProblems } from "../../components/plan/azure-problems";
-import { securityRules } from "../../components/plan/azure-security-rules";
-import { azureSettingsSchema } from "../../components/plan/azure-settings";
+import { azureProblems } from "../../components/azure/plan/problems";
+import { securityRules } from "../../components/azure/plan/security-rules";
+import { azureSettingsSchema } from "../../components/azure/plan/settings";
 import { parseOrRefuse, refuse } from "../../components/plan/problems";
 import { contains } from "../../components/plan/ranges";
 import { clusterSettingsSchema } from "../../components/plan/settings";

@@ -1,11 +1,11 @@
 // A Pulumi program: one VM, and on it the steps that the config key `steps` lists.
 const { ResourceGroup } = require("@pulumi/azure-native/resources");
 const pulumi = require("@pulumi/pulumi");
-const { AzureHost } = require("../../../dist/components/hosts/azure/host");
-const { createMachine } = require("../../../dist/components/hosts/azure/machine");
-const { createNetwork, createSecurityGroup } = require("../../../dist/components/hosts/azure/network");
-const { createTransferAccount } = require("../../../dist/components/hosts/azure/transfer");
-const { azureSettingsSchema } = require("../../../dist/components/plan/azure-settings");
+const { AzureHost } = require("../../../dist/components/azure/host");
+const { createMachine } = require("../../../dist/components/azure/machine");
+const { createNetwork, createSecurityGroup } = require("../../../dist/components/azure/network");
+const { createTransferAccount } = require("../../../dist/components/azure/transfer");
+const { azureSettingsSchema } = require("../../../dist/components/azure/plan/settings");
 
 const location = "westeurope";
 const group = new ResourceGroup("one", { location });

@@ -1,8 +1,8 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { ClusterNodeArgs } from "../../cluster/args";
-import { remember } from "../../cluster/ledger";
-import { machineAddress, machineShape } from "../../plan/azure-fleet";
-import { type Machine, reviewMachine } from "../../plan/azure-ledger";
+import type { ClusterNodeArgs } from "../cluster/args";
+import { remember } from "../cluster/ledger";
+import { machineAddress, machineShape } from "./plan/fleet";
+import { type Machine, reviewMachine } from "./plan/ledger";
 import type { Balancer } from "./balancer";
 import { AzureHost } from "./host";
 import { LostHost } from "./lost-host";

@@ -1,11 +1,11 @@
 import * as compute from "@pulumi/azure-native/compute";
 import * as pulumi from "@pulumi/pulumi";
 import { quote } from "shell-quote";
-import type { HostAccess, SshLogin } from "../../plan/inventory";
-import { ConfigError } from "../../plan/problems";
-import type { Host, Step } from "../host";
-import { encodePayload } from "../payload";
-import { readScript } from "../scripts";
+import type { HostAccess, SshLogin } from "../plan/inventory";
+import { ConfigError } from "../plan/problems";
+import type { Host, Step } from "../hosts/host";
+import { encodePayload } from "../hosts/payload";
+import { readScript } from "../hosts/scripts";
 import { RebootPause } from "./reboot-pause";
 
 /** Azure allows 25. The rest are for the `bulkhead` command and for what an interrupted `up` leaves behind. */

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { execOnHost, type LabHost } from "../index";
-import type { LabStack } from "../pulumi";
+import { execOnHost, type LabHost } from "../lab";
+import type { LabStack } from "../lab/pulumi";
 
 export async function seconds(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();

@@ -1,3 +1,3 @@
-export type { AzureSettingsInput } from "../../plan/azure-settings";
+export type { AzureSettingsInput } from "./plan/settings";
 export { AzureCluster, type AzureClusterArgs } from "./cluster";
 export { AzureHost, type AzureHostArgs } from "./host";

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { HostAccess, SshLogin } from "../../plan/inventory";
-import type { Host, Step } from "../host";
+import type { HostAccess, SshLogin } from "../plan/inventory";
+import type { Host, Step } from "../hosts/host";
 
 /**
  * A VM that the same `up` deletes, and its Run Commands with it. Declaring them frozen would not do: Pulumi tries a

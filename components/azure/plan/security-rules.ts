@@ -1,6 +1,6 @@
-import type { SubnetSettings } from "./azure-fleet";
-import { API_PORT, type AzureSettings } from "./azure-settings";
-import type { Role } from "./inventory";
+import type { SubnetSettings } from "./fleet";
+import { API_PORT, type AzureSettings } from "./settings";
+import type { Role } from "../../plan/inventory";
 
 export interface SecurityRule {
   name: string;

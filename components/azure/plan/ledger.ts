@@ -1,7 +1,7 @@
 // Pulumi serialises these functions into state, so they use no library.
-import type { Role } from "./inventory";
-import type { Review } from "./ledger";
-import type { Problem } from "./problems";
+import type { Role } from "../../plan/inventory";
+import type { Review } from "../../plan/ledger";
+import type { Problem } from "../../plan/problems";
 
 export interface PoolRequest {
   name: string;

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { accountSchema } from "./authorized-keys";
-import { cidr, dnsName, flag, integer, oneOf, text } from "./fields";
-import { labelsSchema, taintsSchema } from "./nodes";
-import { clusterSettingsSchema } from "./settings";
+import { accountSchema } from "../../plan/authorized-keys";
+import { cidr, dnsName, flag, integer, oneOf, text } from "../../plan/fields";
+import { labelsSchema, taintsSchema } from "../../plan/nodes";
+import { clusterSettingsSchema } from "../../plan/settings";
 
 export const API_PORT = 6443;
 /** The blob container through which the `bulkhead` command moves files. */

@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { SubnetSettings } from "../../plan/azure-fleet";
-import type { AzureSettings } from "../../plan/azure-settings";
+import type { SubnetSettings } from "./plan/fleet";
+import type { AzureSettings } from "./plan/settings";
 
 /** What every part of an Azure cluster is built from. */
 export interface Scope {

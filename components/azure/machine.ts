@@ -3,9 +3,9 @@ import * as network from "@pulumi/azure-native/network";
 import type * as pulumi from "@pulumi/pulumi";
 import sshpk from "sshpk";
 import YAML from "yaml";
-import { machineAddress } from "../../plan/azure-fleet";
-import type { Machine } from "../../plan/azure-ledger";
-import type { AzurePool } from "../../plan/azure-settings";
+import { machineAddress } from "./plan/fleet";
+import type { Machine } from "./plan/ledger";
+import type { AzurePool } from "./plan/settings";
 import type { Scope } from "./scope";
 
 const ubuntu = { publisher: "Canonical", offer: "ubuntu-24_04-lts", sku: "server", version: "latest" };

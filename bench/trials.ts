@@ -1,11 +1,11 @@
 import execa from "execa";
 import path from "node:path";
 import sshpk from "sshpk";
-import { packageRoot } from "../../components/package-files";
-import { toAddress, toNumber } from "../../components/plan/ranges";
-import { bootHosts, removeHosts, type LabHost } from "../index";
-import { LabStack } from "../pulumi";
-import { labSecretPaths, labStackConfig } from "../stack-config";
+import { packageRoot } from "../components/package-files";
+import { toAddress, toNumber } from "../components/plan/ranges";
+import { bootHosts, removeHosts, type LabHost } from "../lab";
+import { LabStack } from "../lab/pulumi";
+import { labSecretPaths, labStackConfig } from "../lab/stack-config";
 import { runBareKubeadm, stageBareKubeadm } from "./bare";
 import { type BuildTimes, loginCount, mustRun, peakMegabytes, seconds, timeUntilReady, up } from "./measure";
 

@@ -1,10 +1,10 @@
 import * as network from "@pulumi/azure-native/network";
 import * as pulumi from "@pulumi/pulumi";
-import { machineAddress } from "../../plan/azure-fleet";
-import type { Machine } from "../../plan/azure-ledger";
-import { securityRules } from "../../plan/azure-security-rules";
-import type { Role } from "../../plan/inventory";
-import { podRangeOf } from "../../plan/ranges";
+import { machineAddress } from "./plan/fleet";
+import type { Machine } from "./plan/ledger";
+import { securityRules } from "./plan/security-rules";
+import type { Role } from "../plan/inventory";
+import { podRangeOf } from "../plan/ranges";
 import type { Scope } from "./scope";
 
 export interface Network {

@@ -1,6 +1,6 @@
 import * as storage from "@pulumi/azure-native/storage";
 import type * as pulumi from "@pulumi/pulumi";
-import { TRANSFER_CONTAINER } from "../../plan/azure-settings";
+import { TRANSFER_CONTAINER } from "./plan/settings";
 import type { Scope } from "./scope";
 
 /** Where encrypted files rest on their way between a node and the `bulkhead` command. Gives the account's id. */

@@ -1,7 +1,7 @@
-import { type AzurePool, type AzureSettings, sizePattern } from "./azure-settings";
-import type { Problem } from "./problems";
-import { overlap, prefixOf, rangeProblems } from "./ranges";
-import type { ClusterSettings } from "./settings";
+import { type AzurePool, type AzureSettings, sizePattern } from "./settings";
+import type { Problem } from "../../plan/problems";
+import { overlap, prefixOf, rangeProblems } from "../../plan/ranges";
+import type { ClusterSettings } from "../../plan/settings";
 
 const MAX_ROUTES = 400;
 const forbiddenRanges = ["127.0.0.0/8", "168.63.129.16/32", "169.254.0.0/16", "224.0.0.0/4", "255.255.255.255/32"];

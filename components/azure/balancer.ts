@@ -1,7 +1,7 @@
 import * as network from "@pulumi/azure-native/network";
 import * as pulumi from "@pulumi/pulumi";
-import { balancerAddress } from "../../plan/azure-fleet";
-import { API_PORT } from "../../plan/azure-settings";
+import { balancerAddress } from "./plan/fleet";
+import { API_PORT } from "./plan/settings";
 import { addressOf, createPublicAddress, type Network } from "./network";
 import type { Scope } from "./scope";
 

@@ -2,8 +2,8 @@ import { Argument, Command } from "commander";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { stateDir } from "../paths";
-import { pulumiToolchain } from "../pulumi";
+import { stateDir } from "../lab/paths";
+import { pulumiToolchain } from "../lab/pulumi";
 import { fifty, preview, small } from "./trials";
 
 const trials = { small, fifty, preview };

@@ -1,7 +1,7 @@
-import type { FleetRequest, Machine, MachineShape } from "./azure-ledger";
-import type { AzurePool, AzureSettings } from "./azure-settings";
-import { sizeOf, startOf, toAddress } from "./ranges";
-import type { ClusterSettings } from "./settings";
+import type { FleetRequest, Machine, MachineShape } from "./ledger";
+import type { AzurePool, AzureSettings } from "./settings";
+import { sizeOf, startOf, toAddress } from "../../plan/ranges";
+import type { ClusterSettings } from "../../plan/settings";
 
 export type SubnetSettings = ClusterSettings & { nodeSubnet: string };
 

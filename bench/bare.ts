@@ -3,11 +3,11 @@ import fs from "node:fs";
 import path from "node:path";
 import pLimit from "p-limit";
 import { quote } from "shell-quote";
-import { readScript } from "../../components/hosts/scripts";
-import { packageRoot } from "../../components/package-files";
-import { podRangeOf } from "../../components/plan/ranges";
-import { defaultKubernetesVersion, execOnHost, labClusterSettings, loginKeyFile, type LabHost } from "../index";
-import { stateDir } from "../paths";
+import { readScript } from "../components/hosts/scripts";
+import { packageRoot } from "../components/package-files";
+import { podRangeOf } from "../components/plan/ranges";
+import { defaultKubernetesVersion, execOnHost, labClusterSettings, loginKeyFile, type LabHost } from "../lab";
+import { stateDir } from "../lab/paths";
 
 const podSubnet = "10.244.0.0/16";
 /** As many as Pulumi runs at once on two cores. */
@@ -35,7 +35,7 @@ function kubeadmConfig(): string {
 export async function stageBareKubeadm(hosts: LabHost[]): Promise<void> {
   fs.writeFileSync(knownHosts, hosts.map(({ address, hostKey }) => `${address} ${hostKey}\n`).join(""));
   const files = {
-    "bare-kubeadm.sh": fs.readFileSync(path.join(packageRoot, "lab/bench/bare-kubeadm.sh"), "utf8"),
+    "bare-kubeadm.sh": fs.readFileSync(path.join(packageRoot, "bench/bare-kubeadm.sh"), "utf8"),
     "containerd.toml": readScript("host/containerd-1.toml"),
     "kubeadm.yaml": kubeadmConfig(),
   };
