@@ -17,6 +17,9 @@ async function bench(names: Trial[]): Promise<void> {
   for (const name of names) {
     const figures = await trials[name]();
     console.log(figures);
+    for (const [key, { doubts = [] }] of Object.entries(figures)) {
+      for (const doubt of doubts as string[]) console.warn(`Do not trust \`${key}\`. ${doubt}`);
+    }
     fs.writeFileSync(file, JSON.stringify(Object.assign(results, figures), undefined, 2));
   }
   console.log(`Written to ${path.relative(process.cwd(), file)}`);

@@ -1,5 +1,4 @@
 import fs from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { execOnHost, type LabHost } from "../lab";
 import type { LabStack } from "../lab/pulumi";
 
@@ -17,26 +16,11 @@ export async function mustRun(stack: LabStack, args: string[]): Promise<string> 
 
 export const up = (stack: LabStack): Promise<string> => mustRun(stack, ["up", "--yes", "--skip-preview"]);
 
-async function untilOnePerHost(hosts: LabHost[], query: string[], ready: RegExp): Promise<void> {
-  const list = ["kubectl", "--kubeconfig", "/etc/kubernetes/admin.conf", "get", ...query];
-  for (const deadline = Date.now() + 600_000; Date.now() < deadline; await sleep(300)) {
-    if ((await execOnHost(hosts[0]!.name, list)).stdout.match(ready)?.length === hosts.length) return;
-  }
-  throw new Error(`The ${query[0]} did not become Ready.`);
-}
-
-export interface BuildTimes {
-  nodesReady: number;
-  proxiesReady: number;
-}
-
-/** The second time counts what a build can leave for later: kube-proxy on each node. */
-export async function timeUntilReady(hosts: LabHost[], build: () => Promise<unknown>): Promise<BuildTimes> {
-  const proxies = ["pods", "-n", "kube-system", "-l", "k8s-app=kube-proxy"];
-  const nodesReady = build().then(() => untilOnePerHost(hosts, ["nodes"], /\sReady\s/g));
-  const proxiesReady = nodesReady.then(() => untilOnePerHost(hosts, proxies, /\s1\/1\s/g));
-  const times = await Promise.all([seconds(() => nodesReady), seconds(() => proxiesReady)]);
-  return { nodesReady: times[0], proxiesReady: times[1] };
+/** One after the other, since they share the machine. */
+export async function repeat<T>(times: number, work: () => Promise<T>): Promise<T[]> {
+  const results: T[] = [];
+  while (results.length < times) results.push(await work());
+  return results;
 }
 
 /** The resident memory of a process and all below it. One that ends meanwhile counts as nothing. */

@@ -7,12 +7,15 @@ import { bootHosts, removeHosts, type LabHost } from "../lab";
 import { LabStack } from "../lab/pulumi";
 import { labSecretPaths, labStackConfig } from "../lab/stack-config";
 import { runBareKubeadm, stageBareKubeadm } from "./bare";
-import { type BuildTimes, loginCount, mustRun, peakMegabytes, seconds, timeUntilReady, up } from "./measure";
+import { timeUntilReady } from "./build";
+import { type Build, compare, type Figure, median, ratio, spread, spreadDoubts } from "./compare";
+import { loginCount, mustRun, peakMegabytes, repeat, seconds, up } from "./measure";
 
 /** `value` is the figure that the target is set for; the rest is what it was made of. */
-export type Figures = Record<string, { value: number } & Record<string, number>>;
+export type Figures = Record<string, Figure>;
 
-const ratio = (a: number, b: number): number => Math.round((a / b) * 100) / 100;
+const SHORT_RUNS = 3;
+
 const hostNames = (count: number): string[] =>
   Array.from({ length: count }, (_, index) => (index === 0 ? "bench-cp1" : `bench-worker${index}`));
 
@@ -27,30 +30,29 @@ async function withHosts<T>(names: string[], work: (hosts: LabHost[]) => Promise
   return work(await bootHosts(names)).finally(() => removeHosts(names));
 }
 
-const timeBareKubeadm = (count: number): Promise<BuildTimes> =>
+const timeBareKubeadm = (count: number): Promise<Build> =>
   withHosts(hostNames(count), async (hosts) => {
     await stageBareKubeadm(hosts);
     return timeUntilReady(hosts, () => runBareKubeadm(hosts));
   });
 
-function timeBuild(stack: LabStack, hosts: LabHost[]): Promise<BuildTimes> {
+function timeBuild(stack: LabStack, hosts: LabHost[]): Promise<Build> {
   stack.setConfig(labStackConfig(hosts), labSecretPaths);
   return timeUntilReady(hosts, () => up(stack));
 }
 
-const compare = (bulkhead: BuildTimes, bare: BuildTimes): Figures[string] => ({
-  value: ratio(bulkhead.nodesReady, bare.nodesReady),
-  bulkheadSeconds: bulkhead.nodesReady,
-  bareSeconds: bare.nodesReady,
-  withProxy: ratio(bulkhead.proxiesReady, bare.proxiesReady),
-  bulkheadWithProxySeconds: bulkhead.proxiesReady,
-  bareWithProxySeconds: bare.proxiesReady,
-});
-
+/** The sides take turns, so that a slow spell of the machine falls on both. */
 export async function small(): Promise<Figures> {
-  const bare = await timeBareKubeadm(3);
-  const bulkhead = await withHosts(hostNames(3), (hosts) => withStack("bench", (stack) => timeBuild(stack, hosts)));
-  return { small: compare(bulkhead, bare) };
+  const runs = await repeat(SHORT_RUNS, async () => ({
+    bare: await timeBareKubeadm(3),
+    bulkhead: await withHosts(hostNames(3), (hosts) => withStack("bench", (stack) => timeBuild(stack, hosts))),
+  }));
+  return {
+    small: compare(
+      runs.map((run) => run.bulkhead),
+      runs.map((run) => run.bare),
+    ),
+  };
 }
 
 async function distinctIdentities(stack: LabStack): Promise<number> {
@@ -62,36 +64,54 @@ async function distinctIdentities(stack: LabStack): Promise<number> {
 
 async function unchanged(stack: LabStack, hosts: LabHost[]): Promise<Figures> {
   const program = path.join(__dirname, "empty-program.js");
-  const emptySeconds = await withStack("bench-empty", (empty) => seconds(() => up(empty)), program);
   const before = await loginCount(hosts);
-  const upSeconds = await seconds(() => up(stack));
+  const timeBoth = async (empty: LabStack): Promise<number[]> => [
+    await seconds(() => up(empty)),
+    await seconds(() => up(stack)),
+  ];
+  const runs = await withStack("bench-empty", (empty) => repeat(SHORT_RUNS, () => timeBoth(empty)), program);
+  const [empties, ups] = [runs.map(([empty]) => empty!), runs.map(([, full]) => full!)];
+  const [emptySeconds, upSeconds] = [median(empties), median(ups)];
   const connections = (await loginCount(hosts)) - before;
   const state = (await stack.run(["stack", "export"])).stdout;
   const perNode = (text: string): number => ratio(text.length / 1000, hosts.length);
   return {
-    noChange: { value: ratio(upSeconds, emptySeconds), upSeconds, emptySeconds, connections },
+    noChange: {
+      value: ratio(upSeconds, emptySeconds),
+      upSeconds,
+      emptySeconds,
+      connections,
+      upSpread: spread(ups),
+      emptySpread: spread(empties),
+      doubts: [...spreadDoubts("The up", ups), ...spreadDoubts("The empty program", empties)],
+    },
     stateKbPerNode: { value: perNode(state), withoutIndentation: perNode(JSON.stringify(JSON.parse(state))) },
   };
 }
 
+async function buildFifty(
+  stack: LabStack,
+  all: LabHost[],
+): Promise<{ build: Build; identities: number; figures: Figures }> {
+  const hosts = all.slice(0, 50);
+  const build = await timeBuild(stack, hosts);
+  const identities = await distinctIdentities(stack);
+  const figures = await unchanged(stack, hosts);
+  const before = await loginCount(hosts.slice(1));
+  const addSeconds = (await timeBuild(stack, all)).seconds;
+  const stepsOnOtherWorkers = (await loginCount(hosts.slice(1))) - before;
+  const addOne = { value: ratio(addSeconds, build.seconds), addSeconds, stepsOnOtherWorkers };
+  return { build, identities, figures: { addOne, ...figures } };
+}
+
+/** Bare kubeadm runs before Bulkhead and again after, and the quicker run counts. */
 export async function fifty(): Promise<Figures> {
-  const bare = await timeBareKubeadm(50);
-  return withHosts(hostNames(51), (all) =>
-    withStack("bench", async (stack) => {
-      const hosts = all.slice(0, 50);
-      const bulkhead = await timeBuild(stack, hosts);
-      const identities = await distinctIdentities(stack);
-      const figures = await unchanged(stack, hosts);
-      const before = await loginCount(hosts.slice(1));
-      const addSeconds = (await timeBuild(stack, all)).nodesReady;
-      const stepsOnOtherWorkers = (await loginCount(hosts.slice(1))) - before;
-      return {
-        fifty: { ...compare(bulkhead, bare), identities },
-        addOne: { value: ratio(addSeconds, bulkhead.nodesReady), addSeconds, stepsOnOtherWorkers },
-        ...figures,
-      };
-    }),
+  const first = await timeBareKubeadm(50);
+  const { build, identities, figures } = await withHosts(hostNames(51), (all) =>
+    withStack("bench", (stack) => buildFifty(stack, all)),
   );
+  const second = await timeBareKubeadm(50);
+  return { fifty: { ...compare([build], [first, second]), identities }, ...figures };
 }
 
 /** A preview touches no host, so these need not exist. */
@@ -112,7 +132,7 @@ function timePreview(count: number): Promise<number> {
 }
 
 export async function preview(): Promise<Figures> {
-  const fiftySeconds = await timePreview(50);
+  const fiftySeconds = median(await repeat(SHORT_RUNS, () => timePreview(50)));
   let fiveHundredSeconds = 0;
   const megabytes = await peakMegabytes(async () => (fiveHundredSeconds = await timePreview(500)));
   return {

@@ -1,5 +1,6 @@
 export { Cluster } from "./cluster";
-export type { ClusterArgs, ClusterNodeArgs } from "./cluster/args";
+export type * from "./cluster/args";
+export type * from "./cluster/setting-args";
 export type { Host, Step } from "./hosts/host";
 export { SshHost, type SshHostArgs } from "./hosts/ssh";
 export type { KeyPair, Leaf, Lifetime } from "./pki/certificates";

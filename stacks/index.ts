@@ -4,8 +4,11 @@ import { projectConfig, readStackConfig } from "./config";
 import { configSizeWarning } from "./config-size";
 import { sshStack } from "./ssh";
 
-// Pulumi's SDK formats a stack trace for each of its promises, which is slow and fills memory in a large stack.
-if (!process.env.BULKHEAD_TRACE) Error.stackTraceLimit = 0;
+// Pulumi's SDK formats a stack trace for each of its promises, and stores one in state with each resource.
+if (!process.env.BULKHEAD_TRACE) {
+  Error.stackTraceLimit = 0;
+  Error.prepareStackTrace = String;
+}
 
 async function createCluster(): Promise<Cluster> {
   const warning = configSizeWarning(process.env.PULUMI_CONFIG ?? "");

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { surveyScript } from "../../components/cluster/survey";
+import { surveyScript } from "../../components/hosts/bundle";
 import { lastWords, type RemoteFactory, remoteFor, type RunResult, withRemote } from "../remote";
 import { withDeadline } from "../verify/deadline";
 import type { Target } from "./targets";

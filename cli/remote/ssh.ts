@@ -1,10 +1,8 @@
 import fs from "node:fs";
-import { Readable, type Writable, PassThrough } from "node:stream";
-import { text } from "node:stream/consumers";
-import { pipeline } from "node:stream/promises";
-import { promisify } from "node:util";
-import type { ClientChannel } from "ssh2";
+import { Readable } from "node:stream";
+import type { Client } from "ssh2";
 import { connect, type Connection } from "../../components/hosts/ssh/connection";
+import { capture, execute } from "../../components/hosts/ssh/execute";
 import type { SshAccess } from "../../components/plan/inventory";
 import { lastWords, type Remote, type RunResult } from "./remote";
 
@@ -25,45 +23,37 @@ function launcher(script: string, settings: Record<string, string>): string {
   return `${exports.join("")}exec bash --norc -c ${decoded(script)}\n`;
 }
 
+function launch(script: string, settings: Record<string, string>, rest: AsyncIterable<Buffer> | [] = []): Readable {
+  const line = launcher(script, settings);
+  async function* chunks(): AsyncGenerator<string | Buffer> {
+    yield line;
+    yield* rest;
+  }
+  return Readable.from(chunks());
+}
+
 export function sshRemote(access: SshAccess): Remote {
   let connection: Connection | undefined;
-
-  async function execute(line: string, input: Readable, output: Writable): Promise<RunResult> {
-    const client = await (connection ??= connect(access)).client;
-    const channel = await promisify<string, ClientChannel>(client.exec.bind(client))(
-      access.user === "root" ? "bash -s" : "sudo -n -H bash -s",
-    );
-    const exited = new Promise<unknown>((resolve) => channel.once("close", resolve));
-    const inputFailed = new Promise<never>((_, reject) => input.once("error", reject));
-    channel.write(line);
-    input.pipe(channel);
-    const [exitCode, stderr] = await Promise.race([
-      Promise.all([exited, text(channel.stderr), pipeline(channel.pipe(new PassThrough()), output)]),
-      inputFailed,
-    ]).finally(() => input.destroy());
-    if (typeof exitCode !== "number") throw new Error(`The command on ${access.host} was cut off before it ended.`);
-    return { exitCode, stdout: "", stderr };
-  }
-
-  async function capture(line: string, input: Readable): Promise<RunResult> {
-    const output = new PassThrough();
-    const [result, stdout] = await Promise.all([execute(line, input, output), text(output)]);
-    return { ...result, stdout };
-  }
+  const client = (): Promise<Client> => (connection ??= connect(access)).client;
+  const shell = access.user === "root" ? "bash -s" : "sudo -n -H bash -s";
 
   function mustSucceed(action: string, result: RunResult): void {
     if (result.exitCode !== 0) throw new Error(`Could not ${action} on ${access.host}: ${lastWords(result)}`);
   }
 
   return {
-    run: async (script, settings = {}) => capture(launcher(script, settings), Readable.from([])),
+    async run(script, settings = {}) {
+      const input = launch(script, settings);
+      return capture(await client(), access.host, shell, input);
+    },
 
     async download(path, localFile) {
       const file = await fs.promises.open(localFile, "w", 0o600);
       try {
         await file.chmod(0o600);
-        const line = launcher(DOWNLOAD, { FILE: path });
-        mustSucceed(`read ${path}`, await execute(line, Readable.from([]), file.createWriteStream()));
+        const input = launch(DOWNLOAD, { FILE: path });
+        const ended = await execute(await client(), access.host, shell, input, file.createWriteStream());
+        mustSucceed(`read ${path}`, { ...ended, stdout: "" });
       } finally {
         await file.close();
       }
@@ -72,8 +62,10 @@ export function sshRemote(access: SshAccess): Remote {
     async upload(path, localFile) {
       const file = await fs.promises.open(localFile);
       try {
-        const line = launcher(UPLOAD, { FILE: path, BYTES: String((await file.stat()).size) });
-        mustSucceed(`write ${path}`, await capture(line, file.createReadStream()));
+        const settings = { FILE: path, BYTES: String((await file.stat()).size) };
+        const open = await client();
+        const input = launch(UPLOAD, settings, file.createReadStream());
+        mustSucceed(`write ${path}`, await capture(open, access.host, shell, input));
       } finally {
         await file.close();
       }

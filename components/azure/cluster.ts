@@ -1,8 +1,9 @@
 import * as resources from "@pulumi/azure-native/resources";
 import * as pulumi from "@pulumi/pulumi";
 import { Cluster } from "../cluster";
-import { type ClusterArgs, withStackConfig } from "../cluster/args";
-import { remember } from "../cluster/ledger";
+import type { ClusterArgs } from "../cluster/args";
+import { withStackConfig } from "../cluster/check-args";
+import { keepRecord } from "../cluster/record";
 import { fleetRequest, settingsOnAzure, type SubnetSettings } from "./plan/fleet";
 import { type Fleet, type FleetRequest, type Machine, reviewFleet } from "./plan/ledger";
 import { azureProblems } from "./plan/problems";
@@ -42,7 +43,7 @@ export class AzureCluster extends pulumi.ComponentResource {
     const cluster = settingsOnAzure(settings as SubnetSettings, azure);
 
     const parent = new AzureCluster("bulkhead:azure:AzureCluster", name, {}, opts);
-    const ledger = remember<FleetRequest, Fleet>(
+    const ledger = keepRecord<FleetRequest, Fleet>(
       `${name}-machines`,
       { declared: fleetRequest(azure, cluster), review: reviewFleet, fields: ["machines"] },
       { parent },

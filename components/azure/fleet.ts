@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { ClusterNodeArgs } from "../cluster/args";
-import { remember } from "../cluster/ledger";
+import { keepRecord } from "../cluster/record";
 import { machineAddress, machineShape } from "./plan/fleet";
 import { type Machine, reviewMachine } from "./plan/ledger";
 import type { Balancer } from "./balancer";
@@ -43,7 +43,7 @@ export function createFleet(scope: Scope, machines: Machine[], surroundings: Sur
       route: routes.get(name),
     });
     const declared = machineShape(machine, pool);
-    remember(`${scope.name}-${name}-built`, { declared, review: reviewMachine }, { parent, dependsOn: vm });
+    keepRecord(`${scope.name}-${name}-built`, { declared, review: reviewMachine }, { parent, dependsOn: vm });
     const host = new AzureHost({ vm, ...place, address, transferAccountId });
     return { name, role, pool: machine.pool, labels: pool.labels, taints: pool.taints, host };
   });

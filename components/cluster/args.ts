@@ -1,45 +1,138 @@
-import * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
+import type * as pulumi from "@pulumi/pulumi";
 import type { Host } from "../hosts/host";
 import type { ClusterPkiArgs } from "../pki/cluster-pki";
-import { clusterProblems, nodeSchema, type NodeSettings } from "../plan/nodes";
-import { parseEach, refuse } from "../plan/problems";
-import { clusterSettingsSchema, type ClusterSettings, type ClusterSettingsInput } from "../plan/settings";
+import type {
+  ApiServerArgs,
+  CertificatesArgs,
+  ComponentArgs,
+  ContainerdArgs,
+  ControlPlaneControllerArgs,
+  DnsArgs,
+  EtcdArgs,
+  Flag,
+  HardeningArgs,
+  HttpProxyArgs,
+  Integer,
+  OidcArgs,
+  PackagesArgs,
+  PodNetworkArgs,
+} from "./setting-args";
 
-export type ClusterNodeArgs = z.input<typeof nodeSchema> & { host: Host };
+/** The authorized_keys lines of each account: a list, or one text of any number of lines. `[]` removes them all. */
+export type AccountKeys = Record<string, pulumi.Input<string | pulumi.Input<string>[]>>;
 
-/** The settings are those of the stack config; docs/config.md describes each. */
-export interface ClusterArgs extends ClusterSettingsInput {
+export interface TaintArgs {
+  /** Such as example.com/gpu. */
+  key: string;
+  /** Empty if it is left out. */
+  value?: unknown;
+  /** What becomes of a pod that does not tolerate it. */
+  effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
+}
+
+export interface ClusterNodeArgs {
+  /** The Node's name, taken in lower case. Once removed it is retired. */
+  name: string;
+  /** The machine, such as an `SshHost`. */
+  host: Host;
+  /** `worker` by default. Fixed for the node's life. */
+  role?: "control-plane" | "worker";
+  /** Sets the label `node-restriction.kubernetes.io/pool`, which no kubelet can. */
+  pool?: string;
+  /** Node labels. */
+  labels?: Record<string, unknown>;
+  /** `[]` lets a control plane run workloads. */
+  taints?: TaintArgs[];
+  /** Takes the place of the cluster's list, account by account. */
+  authorizedKeys?: pulumi.Input<AccountKeys>;
+  /** The machine is dead or breached: remove it without contacting it. */
+  lost?: Flag;
+  /** Add one to wipe and rejoin the node, or to reuse a retired name. It starts at 1. */
+  incarnation?: Integer;
+}
+
+/** The settings are those of the stack config, which docs/config.md lists. */
+export interface ClusterArgs {
+  /** The exact release, such as "1.34.3". 1.32 or later. */
+  kubernetesVersion: string;
+  /** At least one control plane, and at most 500 nodes. */
   nodes: ClusterNodeArgs[];
+  /** Your own cluster CA. Its key goes to the control planes, so make it for this cluster alone. */
   ca?: ClusterPkiArgs["ca"];
+
+  /** Holds every node's address, for life. The `routed` pod network needs it. */
+  nodeSubnet?: string;
+  /** Pod addresses, 10.244.0.0/16 by default. Fixed for life. */
+  podSubnet?: string;
+  /** Service addresses, 10.96.0.0/12 by default. Fixed for life. */
+  serviceSubnet?: string;
+  /** The size of one node's pod range, 24 by default. Fixed for life. */
+  nodeCidrMaskSize?: Integer;
+  /** The domain of Services, cluster.local by default. Fixed for life. */
+  dnsDomain?: string;
+  /** How pods reach each other. */
+  podNetwork?: PodNetworkArgs;
+
+  /** Your load balancer, as host or host:port. Without one each node balances by itself. Fixed for life. */
+  controlPlaneEndpoint?: pulumi.Input<string | undefined>;
+  /** Where people reach the API, if not where nodes do. */
+  externalEndpoint?: string;
   /** In place of `externalEndpoint`: a balancer on port 6443 whose address comes from another resource. */
   externalAddress?: pulumi.Input<string>;
-}
+  /** A proxy through which the kubeconfig and the Kubernetes provider reach a private API. */
+  proxyUrl?: string;
 
-export interface CheckedArgs {
-  settings: ClusterSettings;
-  nodes: { settings: NodeSettings; host: Host }[];
-}
+  /** kube-apiserver's names and flags. */
+  apiServer?: ApiServerArgs;
+  /** kube-controller-manager's flags. */
+  controllerManager?: ComponentArgs;
+  /** kube-scheduler's flags. */
+  scheduler?: ComponentArgs;
+  /** The etcd on each control plane. */
+  etcd?: EtcdArgs;
+  /** CoreDNS. */
+  dns?: DnsArgs;
+  /** KubeletConfiguration fields. `failSwapOn: false` leaves swap on. */
+  kubelet?: Record<string, unknown>;
+  /** KubeProxyConfiguration fields. The mode is `nftables`. */
+  kubeProxy?: Record<string, unknown>;
+  /** Checks of kubeadm's, or of the host survey, to pass over. */
+  ignorePreflightErrors?: string[];
 
-/** `bulkhead restore` and the runbook set these with `pulumi config`, which must work on any program. */
-export function withStackConfig<Args extends object>(args: Args): Args {
-  const config = new pulumi.Config();
-  return { restoredFrom: config.get("restoredFrom"), repair: config.get("repair"), ...args };
-}
+  /** Where the control plane's images are: a registry and path. */
+  imageRepository?: string;
+  /** The URL of a mirror for each registry name. */
+  registryMirrors?: Record<string, string>;
+  /** The container runtime. */
+  containerd?: ContainerdArgs;
+  /** Where apt finds packages. */
+  packages?: PackagesArgs;
+  /** The way out, for hosts with no other. */
+  httpProxy?: HttpProxyArgs;
 
-export function checkArgs({ nodes: given, ...rest }: Omit<ClusterArgs, "ca" | "externalAddress">): CheckedArgs {
-  const settings = parseEach(clusterSettingsSchema, withStackConfig(rest));
-  const nodes = given.map(({ host, ...node }, index) => ({ host, ...parseEach(nodeSchema, node, ["nodes", index]) }));
-  refuse([
-    ...settings.problems,
-    ...nodes.flatMap((node) => node.problems),
-    ...clusterProblems(
-      settings.value,
-      nodes.map((node) => node.value),
-    ),
-  ]);
-  return {
-    settings: settings.value as ClusterSettings,
-    nodes: nodes.map(({ host, value }) => ({ host, settings: value as NodeSettings })),
-  };
+  /** The exact key lines of each account, on every node. */
+  authorizedKeys?: pulumi.Input<AccountKeys>;
+  /** Lets `authorizedKeys` take away the key that Pulumi logs in with. */
+  allowSshLockout?: Flag;
+  /** Creates the rights of Cluster API's control-plane controller. Pulumi must reach the API. */
+  controlPlaneController?: ControlPlaneControllerArgs | Flag;
+  /** Switches, all on by default. docs/hardening.md says what each can break. */
+  hardening?: HardeningArgs;
+  /** Add one to rotate the key that encrypts Secrets. It starts at 1. */
+  encryptionKey?: Integer;
+  /** Lets people log in through an OpenID Connect issuer. */
+  oidc?: pulumi.Input<OidcArgs | undefined>;
+  /** How long the nodes' and the kubeconfig's certificates last. */
+  certificates?: CertificatesArgs;
+
+  /** How many workers are drained or restarted at once, 1 by default. */
+  maxUnavailable?: Integer;
+  /** When a blocked drain gives up, 300 by default. */
+  drainTimeoutSeconds?: Integer;
+  /** A new value drains and reboots every node in turn. */
+  reboot?: string;
+  /** A new value runs every step again, which undoes drift. The stack's config key `repair` by default. */
+  repair?: string;
+  /** Leave it out: `bulkhead restore` sets it in the stack's config. */
+  restoredFrom?: string;
 }

@@ -1,35 +1,50 @@
 import * as pulumi from "@pulumi/pulumi";
+import { bundle } from "../hosts/bundle";
 import type { ClusterPki } from "../pki/cluster-pki";
-import { declaredSettings, stepDigests } from "../plan/declaration";
+import { configurationDigest, declaredSettings, keysDigest, stateFormat, stepDigests } from "../plan/declaration";
+import { fixedSettings } from "../plan/fixed";
 import { clusterProblems } from "../plan/nodes";
 import { refuse } from "../plan/problems";
-import type { ClusterSettings } from "../plan/settings";
 import { valueOf } from "../value-of";
+import type { CheckedArgs } from "./check-args";
 import type { ClusterNode } from "./node";
-import { scriptsDigest } from "./toolkit";
+
+export type Settings = Omit<CheckedArgs, "nodes">;
+
+/** What cannot change, of which a preview may lack the endpoint alone. */
+export const declareFixed = ({ settings, forNodes }: Settings): pulumi.Inputs => ({
+  ...fixedSettings(settings),
+  controlPlaneEndpoint: forNodes.apply((known) => fixedSettings(known).controlPlaneEndpoint),
+});
+
+async function digests({ settings, forNodes }: Settings, pki: ClusterPki, nodes: ClusterNode[]): Promise<object> {
+  const keys = nodes.flatMap(({ name, authorizedKeys }) =>
+    authorizedKeys ? [valueOf(authorizedKeys).then((lines) => keysDigest(name, lines))] : [],
+  );
+  const basis = { scripts: bundle().version, salt: (await valueOf(pki.serviceAccount.keyPem)) ?? "" };
+  const own = nodes.map((node) => node.settings);
+  return Object.assign(stepDigests((await valueOf(forNodes)) ?? settings, own, basis), ...(await Promise.all(keys)));
+}
 
 /** The request, field by field, so that a preview that lacks an address or a key can still refuse the rest. */
-export function declare(settings: ClusterSettings, pki: ClusterPki, nodes: ClusterNode[]): pulumi.Inputs {
-  const { fixed, ...rest } = declaredSettings(settings);
+export function declare(all: Settings, pki: ClusterPki, nodes: ClusterNode[]): pulumi.Inputs {
+  const { settings, forControlPlanes } = all;
   // Addresses may come from other resources. Every step waits for the ledger, and so for this check.
   const checked = pulumi.all(nodes.map((node) => node.planned)).apply((planned) => {
     refuse(clusterProblems(settings, planned));
     return planned.map((node) => node.address);
   });
-  const own = nodes.map((node) => node.settings);
   return {
-    ...rest,
-    digests: valueOf(pki.serviceAccount.keyPem).then((salt = "") =>
-      stepDigests(settings, own, { scripts: scriptsDigest(), salt }),
-    ),
-    fixed: { ...fixed, pki: pki.id },
-    nodes: nodes.map(({ settings: { name, role, incarnation, lost }, authorizedKeys }, index) => ({
+    ...declaredSettings(settings),
+    configuration: valueOf(forControlPlanes).then((known) => (known ? configurationDigest(known) : "")),
+    digests: digests(all, pki, nodes),
+    fixed: { ...declareFixed(all), ...stateFormat, pki: pki.id },
+    nodes: nodes.map(({ settings: { name, role, incarnation, lost } }, index) => ({
       name,
       role,
       address: checked[index],
       incarnation,
       lost,
-      accounts: Object.keys(authorizedKeys),
     })),
   };
 }

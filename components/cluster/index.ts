@@ -9,11 +9,13 @@ import { reviewRequest, type Declaration, type Ledger } from "../plan/ledger";
 import type { ClusterSettings } from "../plan/settings";
 import { versionWarning } from "../plan/versions";
 import { ControlPlaneControllerRbac } from "../rbac";
-import { checkArgs, type ClusterArgs } from "./args";
+import { valueOf } from "../value-of";
+import type { ClusterArgs } from "./args";
+import { checkArgs } from "./check-args";
 import { declare } from "./declaration";
-import { remember } from "./ledger";
 import { ClusterNode } from "./node";
 import { offerSurvey } from "./offer-survey";
+import { keepRecord } from "./record";
 import { rollOut } from "./rollout";
 import { Steps } from "./steps";
 
@@ -31,15 +33,19 @@ export class Cluster extends pulumi.ComponentResource {
   readonly #settings: ClusterSettings;
   readonly #live: ClusterNode[];
   readonly #settled: pulumi.Resource[];
-  readonly #externalEndpoint: pulumi.Input<string> | undefined;
+  readonly #clusterId: pulumi.Output<string>;
+  /** Where people reach the API, besides at each control plane. */
+  readonly #endpoint: pulumi.Input<string | undefined>;
   #provider?: Provider;
 
   constructor(name: string, { ca, externalAddress, ...args }: ClusterArgs, opts?: pulumi.ComponentResourceOptions) {
-    const { settings, nodes: declaredNodes } = checkArgs(args);
+    const { nodes: declaredNodes, ...checked } = checkArgs(args);
+    const { settings } = checked;
     super("bulkhead:index:Cluster", name, {}, opts);
     this.#name = name;
     this.#settings = settings;
-    this.#externalEndpoint = settings.externalEndpoint ?? (externalAddress && pulumi.concat(externalAddress, ":6443"));
+    const externalEndpoint = settings.externalEndpoint ?? (externalAddress && pulumi.concat(externalAddress, ":6443"));
+    this.#endpoint = externalEndpoint ?? checked.forNodes.controlPlaneEndpoint;
     const pki = new ClusterPki(name, { ca, encryptionKeys: settings.encryptionKey }, { parent: this });
     this.pki = pki;
 
@@ -48,19 +54,21 @@ export class Cluster extends pulumi.ComponentResource {
       .apply((logins) => [...new Map(logins.flat().map((login) => [JSON.stringify(login), login])).values()])
       .apply((logins) => logins.filter((login) => !login.direct));
     const context = { clusterName: name, parent: this, settings, ca: pki.ca, bastionLogins };
-    const nodes = declaredNodes.map((node) => new ClusterNode(node.settings, node.host, context));
+    const nodes = declaredNodes.map((node) => new ClusterNode(node, context));
     this.#live = nodes.filter((node) => !node.lost);
 
-    const declared = declare(settings, pki, nodes);
-    const ledger = remember<Declaration, Ledger>(
+    const declared = declare(checked, pki, nodes);
+    const ledger = keepRecord<Declaration, Ledger>(
       `${name}-ledger`,
-      { declared, review: reviewRequest, fields: ["members", "rollout", "revision", "revisions", "accounts"] },
+      { declared, review: reviewRequest, fields: ["members", "rollout", "revision", "revisions", "clusterId"] },
       { parent: this },
     );
-    const steps = new Steps(settings, pki, nodes, this.#externalEndpoint, ledger);
-    this.#settled = rollOut({ name, parent: this, settings, nodes, declared, ledger, steps });
-    offerSurvey(
-      name,
+    // Under --target, a ledger from 0.1.0 may be left as it is.
+    const clusterId = ledger.clusterId.apply(async (id) => id ?? (await valueOf(pki.id))!);
+    this.#clusterId = clusterId;
+    const steps = new Steps({ ...checked, clusterId, pki, nodes, externalEndpoint, ledger });
+    this.#settled = rollOut({ ...checked, name, parent: this, nodes, declared, ledger, steps });
+    offerSurvey(name, () =>
       this.#live.map((node) => ({ name: node.name, access: node.host.access, settings: steps.survey(node) })),
     );
     const warning = versionWarning(settings.kubernetesVersion);
@@ -73,7 +81,7 @@ export class Cluster extends pulumi.ComponentResource {
       nodes: Object.fromEntries(this.#live.map((node) => [node.name, node.identity.serving.expires])),
     });
     this.inventory = pulumi.secret({
-      clusterId: pki.id,
+      clusterId,
       kubernetesVersion: settings.kubernetesVersion,
       caCertPem: pki.ca.certPem,
       nodes: this.#live.map((node) => node.inventory),
@@ -88,14 +96,14 @@ export class Cluster extends pulumi.ComponentResource {
     this.#provider ??= new Provider(
       this.#name,
       // With an identifier, a new endpoint or certificate replaces nothing in the cluster.
-      { kubeconfig: this.#admin("pulumi", adminGroups.pulumi).kubeconfig, clusterIdentifier: this.pki.id },
+      { kubeconfig: this.#admin("pulumi", adminGroups.pulumi).kubeconfig, clusterIdentifier: this.#clusterId },
       { parent: this, dependsOn: this.#settled },
     );
     return this.#provider;
   }
 
   #admin(user: string, group: string): { kubeconfig: pulumi.Output<string>; expires: pulumi.Output<string> } {
-    const { certificates, controlPlaneEndpoint, proxyUrl } = this.#settings;
+    const { certificates, proxyUrl } = this.#settings;
     const request = {
       commonName: `bulkhead-${user}`,
       organization: group,
@@ -103,12 +111,13 @@ export class Cluster extends pulumi.ComponentResource {
       ...certificates,
     } as const;
     const { certPem, keyPem, expires } = createLeaf(`${this.#name}-${user}`, this.pki.ca, request, this);
-    const endpoint = this.#externalEndpoint ?? controlPlaneEndpoint;
     const direct = this.#live
       .filter((node) => node.isControlPlane)
       .map((node) => ({ name: node.prefix, endpoint: pulumi.interpolate`${node.host.address}:6443` }));
     const plan = pulumi.output({
-      servers: [...(endpoint ? [{ name: this.#name, endpoint }] : []), ...direct],
+      servers: pulumi
+        .all([this.#endpoint, direct])
+        .apply(([endpoint, each]) => [...(endpoint ? [{ name: this.#name, endpoint }] : []), ...each]),
       caCertPem: this.pki.ca.certPem,
       user: { name: `${this.#name}-${user}`, certPem, keyPem },
       proxyUrl,

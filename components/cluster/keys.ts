@@ -1,31 +1,30 @@
 import * as pulumi from "@pulumi/pulumi";
-import { keysDigestName } from "../plan/declaration";
-import type { Ledger } from "../plan/ledger";
-import type { ClusterSettings } from "../plan/settings";
+import { describeKeys, type KeyListing } from "../plan/key-listing";
 import { AuthorizedKeys } from "../ssh-keys";
-import type { Remembered } from "./ledger";
+import type { ClusterSettings } from "../plan/settings";
 import type { ClusterNode } from "./node";
 
-/** The managed accounts of one node. */
-export function manageKeys(
+/**
+ * The steps' payloads are secret, so this is what a preview shows of a change of keys. It is registered after the steps,
+ * so a failed `up` leaves the old listing, and the next preview shows the change again.
+ */
+export function listKeys(name: string, nodes: ClusterNode[], opts: pulumi.ComponentResourceOptions): void {
+  const managed = nodes.flatMap((node) => (node.authorizedKeys && !node.lost ? [node] : []));
+  if (managed.length === 0) return;
+  const listing: pulumi.Output<KeyListing> = pulumi
+    .output(Object.fromEntries(managed.map((node) => [node.name, node.authorizedKeys!])))
+    .apply(describeKeys);
+  new pulumi.ComponentResource("bulkhead:index:ClusterKeys", `${name}-keys`, { listing }, opts);
+}
+
+/** In 0.1.0 each account was a resource, whose deletion would dial a lost host if it were not frozen first. */
+export function freezeAccountSteps(
   node: ClusterNode,
-  { settings, ledger }: { settings: ClusterSettings; ledger: Remembered<Ledger> },
+  settings: ClusterSettings,
   opts: pulumi.ComponentResourceOptions,
 ): void {
-  const revision = ledger.revisions.apply((revisions) => {
-    const count = revisions?.[keysDigestName(node.name)];
-    return `${node.settings.incarnation} ${settings.repair}${count ? ` ${count}` : ""}`;
-  });
-  const manage = (account: string, keys: string[]): AuthorizedKeys => {
-    const allowLockout = settings.allowSshLockout || node.lost;
-    const args = { host: node.host, account, keys, allowLockout, logins: node.visitors, revision };
-    return new AuthorizedKeys(`${node.prefix}-keys-${account}`, args, opts);
-  };
-  for (const [account, keys] of Object.entries(node.authorizedKeys)) manage(account, keys);
-  if (!node.lost) return;
-  // An account that the same edit takes away would dial the host to remove its keys.
-  ledger.accounts.apply((accounts = {}) => {
-    const former = Object.hasOwn(accounts, node.name) ? accounts[node.name]! : [];
-    for (const account of former) if (!Object.hasOwn(node.authorizedKeys, account)) manage(account, []);
-  });
+  for (const account of Object.keys({ ...settings.authorizedKeys, ...node.settings.authorizedKeys })) {
+    const args = { host: node.host, account, keys: [], allowLockout: true };
+    new AuthorizedKeys(`${node.prefix}-keys-${account}`, args, opts);
+  }
 }

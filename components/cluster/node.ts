@@ -6,6 +6,7 @@ import { locksOut } from "../plan/authorized-keys";
 import type { InventoryNode, SshLogin } from "../plan/inventory";
 import type { NodeSettings, PlannedNode } from "../plan/nodes";
 import type { ClusterSettings } from "../plan/settings";
+import type { CheckedNode, KeyLines } from "./check-args";
 
 export interface NodeContext {
   clusterName: string;
@@ -19,6 +20,7 @@ export interface NodeContext {
 /** One node's settings, host and identity. */
 export class ClusterNode {
   readonly name: string;
+  readonly settings: NodeSettings;
   readonly lost: boolean;
   readonly isControlPlane: boolean;
   /** What the names of its resources start with. */
@@ -26,19 +28,16 @@ export class ClusterNode {
   readonly host: Host;
   readonly planned: pulumi.Output<PlannedNode>;
   readonly identity: NodeIdentity;
-  readonly authorizedKeys: Record<string, string[]>;
-  /** The logins of those who use this host as their bastion. */
-  readonly visitors: pulumi.Output<SshLogin[]>;
-  /** Whether the user has chosen keys that shut Pulumi out, so that `destroy` must not dial. */
-  readonly lockedOut: pulumi.Output<boolean>;
+  /** Missing where no account is managed. */
+  readonly authorizedKeys?: pulumi.Output<KeyLines>;
 
   constructor(
-    readonly settings: NodeSettings,
-    host: Host,
-    context: NodeContext,
+    { settings, host, authorizedKeys }: CheckedNode,
+    private readonly context: NodeContext,
   ) {
     const { name, incarnation } = settings;
     this.name = name;
+    this.settings = settings;
     this.lost = settings.lost;
     this.isControlPlane = settings.role === "control-plane";
     this.prefix = `${context.clusterName}-${name}`;
@@ -50,39 +49,43 @@ export class ClusterNode {
       { ca: context.ca, nodeName: name, address: host.address, certificates: context.settings.certificates },
       { parent: context.parent },
     );
-    this.authorizedKeys = { ...context.settings.authorizedKeys, ...settings.authorizedKeys };
-    this.visitors = pulumi
-      .all([context.bastionLogins, host.logins, host.address])
-      .apply(([hops, own, address]) => hops.filter((hop) => [address, own[0]?.host].includes(hop.host)));
-    this.lockedOut = context.settings.allowSshLockout ? this.findLockout() : pulumi.output(false);
+    this.authorizedKeys = authorizedKeys;
   }
 
-  get inventory(): pulumi.Output<InventoryNode> {
+  get inventory(): pulumi.Input<InventoryNode> {
     return pulumi.output({
       name: this.name,
       role: this.settings.role,
       address: this.host.address,
       access: this.host.access,
       enrolmentPublicKeyPem: this.identity.enrolment.publicKeyPem,
-      authorizedKeys: this.authorizedKeys,
+      authorizedKeys: this.authorizedKeys ?? {},
     });
   }
 
-  private findLockout(): pulumi.Output<boolean> {
-    return pulumi.all([this.host.logins, this.visitors]).apply(([own, visitors]) => {
-      const logins = [...own.filter((login) => login.direct), ...visitors];
-      return Object.entries(this.authorizedKeys).some(([account, keys]) => locksOut(account, keys, logins));
-    });
+  /** The logins that end on this host: its own, and those of the nodes that use it as their bastion. */
+  get logins(): pulumi.Output<SshLogin[]> {
+    return pulumi
+      .all([this.context.bastionLogins, this.host.logins, this.host.address])
+      .apply(([hops, own, address]) => [
+        ...own.filter((login) => login.direct),
+        ...hops.filter((hop) => [address, own[0]?.host].includes(hop.host)),
+      ]);
+  }
+
+  /** Gives the script, unless the user has chosen keys that shut Pulumi out, in which case `destroy` must not dial. */
+  unlessLockedOut(script: string): pulumi.Input<string | undefined> {
+    if (!this.context.settings.allowSshLockout || !this.authorizedKeys) return script;
+    const lockedOut = pulumi
+      .all([this.authorizedKeys, this.logins])
+      .apply(([accounts, logins]) => Object.entries(accounts).some(([name, keys]) => locksOut(name, keys, logins)));
+    return pulumi.unsecret(lockedOut).apply((locked) => (locked ? undefined : script));
   }
 }
 
 /** A dead host can run neither an update nor a delete, so its steps stay as they are and are dropped unrun. */
 function frozen(host: Host): Host {
-  return {
-    address: host.address,
-    access: host.access,
-    logins: host.logins,
-    run: (name, step, opts) =>
-      (host.skip ?? host.run).call(host, name, step, { ...opts, ignoreChanges: ["*"], retainOnDelete: true }),
-  };
+  const run: Host["run"] = (name, step, opts) =>
+    (host.skip ?? host.run).call(host, name, step, { ...opts, ignoreChanges: ["*"], retainOnDelete: true });
+  return { address: host.address, access: host.access, logins: host.logins, run, skip: host.skip && run };
 }

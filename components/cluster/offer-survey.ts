@@ -18,9 +18,10 @@ export type SurveyOffer =
  * Tells `bulkhead check`, which is running this preview, how to survey the hosts. Before the first `up` no output holds
  * that, and through a socket no key reaches the disk or an argument list.
  */
-export function offerSurvey(cluster: string, targets: SurveyTarget[]): void {
+export function offerSurvey(cluster: string, findTargets: () => SurveyTarget[]): void {
   const path = process.env.BULKHEAD_SURVEY_SOCKET;
   if (!path) return;
+  const targets = findTargets();
   // An unknown value never arrives, so there is no last message. Pending writes alone keep the program alive.
   const socket = net.connect(path).unref();
   socket.on("error", (error) => {

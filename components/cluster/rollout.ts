@@ -4,20 +4,19 @@ import { reviewCommitment } from "../plan/commitment";
 import { commitment } from "../plan/declaration";
 import { type Completion, type Declaration, type Ledger, reviewCompletion } from "../plan/ledger";
 import { mayFound } from "../plan/order";
-import type { ClusterSettings } from "../plan/settings";
-import { manageKeys } from "./keys";
-import { remember, type Remembered } from "./ledger";
+import { declareFixed, type Settings } from "./declaration";
+import { freezeAccountSteps, listKeys } from "./keys";
 import type { ClusterNode } from "./node";
+import { keepRecord, type Recorded } from "./record";
 import { Schedule } from "./schedule";
 import type { Steps } from "./steps";
 
-export interface RolloutArgs {
+export interface RolloutArgs extends Settings {
   name: string;
   parent: pulumi.Resource;
-  settings: ClusterSettings;
   nodes: ClusterNode[];
   declared: pulumi.Inputs;
-  ledger: Remembered<Ledger>;
+  ledger: Recorded<Ledger>;
   steps: Steps;
 }
 
@@ -28,7 +27,8 @@ type ByNode = Map<string, pulumi.Resource>;
  * The order of one `up`: prepare, found, admit, control planes, their kubelets, workers, settle, silent workers, keys.
  * Returns the last to settle. The schedule answers only after every step is declared, so its callbacks can name any.
  */
-export function rollOut({ name, parent, settings, nodes, declared, ledger, steps }: RolloutArgs): pulumi.Resource[] {
+export function rollOut(args: RolloutArgs): pulumi.Resource[] {
+  const { name, parent, settings, nodes, declared, ledger, steps } = args;
   const controlPlanes = nodes.filter((node) => node.isControlPlane && !node.lost);
   const workers = nodes.filter((node) => !node.isControlPlane && !node.lost);
   const { maxUnavailable } = settings;
@@ -51,7 +51,12 @@ export function rollOut({ name, parent, settings, nodes, declared, ledger, steps
     schedule.order.then(({ silent }) => [...resources].flatMap(([node, step]) => (silent.has(node) ? [] : step)));
 
   // A lost node keeps only the steps whose deletion would dial it.
-  for (const node of nodes.filter(({ lost }) => lost)) run(node, steps.prepare(node), [ledger]);
+  for (const node of nodes.filter(({ lost }) => lost)) {
+    const prepare = run(node, steps.prepare(node), [ledger]);
+    // The edit that marks it lost may take its last account away too.
+    if (node.host.skip || node.authorizedKeys) run(node, steps.keys(node), [prepare]);
+    if (node.host.skip) freezeAccountSteps(node, settings, { parent, dependsOn: prepare });
+  }
   const prepared: ByNode = new Map(controlPlanes.map((node) => [node.name, run(node, steps.prepare(node), [ledger])]));
   for (const { node, prepare } of schedule.workers) {
     const after: After = schedule.order.then(({ silent }) => (silent.has(node.name) ? settled : [ledger]));
@@ -69,9 +74,9 @@ export function rollOut({ name, parent, settings, nodes, declared, ledger, steps
     settings,
     nodes.map((node) => node.settings),
   );
-  const committed = remember(
+  const committed = keepRecord(
     `${name}-committed`,
-    { declared: begun, review: reviewCommitment },
+    { declared: { ...begun, fixed: declareFixed(args) }, review: reviewCommitment },
     { parent, dependsOn: admitted },
   );
 
@@ -94,17 +99,17 @@ export function rollOut({ name, parent, settings, nodes, declared, ledger, steps
   const settled = inTurn((node) => steps.settle(node), ofThoseWhoAnswer(inService));
 
   // Last, since keys may shut Pulumi out.
-  for (const node of nodes) {
-    const own = inService.get(node.name);
-    manageKeys(node, { settings, ledger }, { parent, dependsOn: [...settled, ...(own ? [own] : [])] });
-  }
+  const keys = [...controlPlanes, ...workers]
+    .filter((node) => node.authorizedKeys)
+    .map((node) => run(node, steps.keys(node), [...settled, inService.get(node.name)!]));
+  listKeys(name, nodes, { parent, dependsOn: keys });
 
   const everything = schedule.order.then(({ silent }) => [
     ...settled,
     ...[...silent].map((node) => inService.get(node)!),
   ]);
   const goal = schedule.goal();
-  const { reached } = remember<Declaration, Completion>(
+  const { reached } = keepRecord<Declaration, Completion>(
     `${name}-completed`,
     { declared: { ...declared, goal }, review: reviewCompletion, fields: ["reached"] },
     { parent, dependsOn: everything },

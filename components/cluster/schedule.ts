@@ -2,12 +2,12 @@ import * as pulumi from "@pulumi/pulumi";
 import pLimit from "p-limit";
 import type { Step, StepResource } from "../hosts/host";
 import { digest } from "../plan/digest";
-import type { Ledger } from "../plan/ledger";
+import { identity, type Ledger } from "../plan/ledger";
 import { dueOn, neighbours, predecessors } from "../plan/order";
 import { valueOf } from "../value-of";
-import type { Remembered } from "./ledger";
 import type { ClusterNode } from "./node";
 import { type Marks, Progress } from "./progress";
+import type { Recorded } from "./record";
 import type { Steps } from "./steps";
 
 export interface ScheduleArgs {
@@ -16,7 +16,7 @@ export interface ScheduleArgs {
   controlPlanes: ClusterNode[];
   workers: ClusterNode[];
   maxUnavailable: number;
-  ledger: Remembered<Ledger>;
+  ledger: Recorded<Ledger>;
   steps: Steps;
 }
 
@@ -35,8 +35,6 @@ export interface Order {
 
 const LOGINS_AT_ONCE = 20;
 
-const identity = ({ settings }: ClusterNode): string => `${settings.name} ${settings.incarnation}`;
-
 /** Who waits for whom in this `up`. It is made of promises, since an output would tie each step to every worker. */
 export class Schedule {
   readonly workers: Worker[];
@@ -52,7 +50,9 @@ export class Schedule {
       // A worker keeps its neighbour, or removing that one would run a step on this one.
       const neighbour = nearest.apply((names) => {
         const other = byName.get(names.get(node.name)!) ?? node;
-        const kept = pulumi.output(this.progress.finished.then((finished) => finished[identity(node)]?.neighbour));
+        const kept = pulumi.output(
+          this.progress.finished.then((finished) => finished[identity(node.settings)]?.neighbour),
+        );
         return kept.apply((given) =>
           given ? pulumi.output(given) : pulumi.interpolate`${other.name} ${other.host.address}`,
         );
@@ -72,7 +72,7 @@ export class Schedule {
     const finished = await this.progress.finished;
     const marks = this.workers.map(async ({ node, mark }) => {
       const hasRun = (await steps.get(node.name)?.hasRun?.()) ?? true;
-      return [identity(node), hasRun ? await mark : finished[identity(node)]];
+      return [identity(node.settings), hasRun ? await mark : finished[identity(node.settings)]];
     });
     this.progress.finish(Object.fromEntries(await Promise.all(marks)));
   }
@@ -85,9 +85,10 @@ export class Schedule {
     const { steps, ledger } = this.args;
     const [prepare, converge] = [steps.prepare(node), steps.node(node, neighbour)];
     const { certPem, keyPem } = node.identity.serving;
-    const inputs = [ledger.rollout, certPem, neighbour, keyPem, prepare.settings, converge.settings, node.host.access];
-    const mark = valueOf(pulumi.all<unknown>(inputs)).then((known) =>
-      known ? { restart: digest(known[0], known[1]), neighbour: String(known[2]), work: digest(known) } : {},
+    // The key is a salt, as the settings may hold a proxy's password.
+    const rest = [keyPem, prepare.settings, converge.settings, node.host.access];
+    const mark = valueOf(pulumi.output({ rollout: ledger.rollout, certPem, neighbour, rest })).then((known) =>
+      known ? { restart: digest(known.rollout, known.certPem), neighbour: known.neighbour, work: digest(known) } : {},
     );
     return { node, prepare, converge, mark };
   }
@@ -107,7 +108,7 @@ export class Schedule {
         .filter((member) => byName.has(member.name))
         .map(async (member) => {
           const { node, mark } = byName.get(member.name)!;
-          const due = dueOn(member, rollout, finished[identity(node)], await mark);
+          const due = dueOn(member, rollout, finished[identity(node.settings)], await mark);
           return { name: node.name, restart: due.restart, silent: due.work && !(await limit(answers, node)) };
         }),
     );
@@ -119,7 +120,7 @@ export class Schedule {
       const message = `No answer from ${silent.join(", ")}, whose steps go last. If a machine is dead, set \`lost: true\` on it.`;
       await pulumi.log.warn(message, this.args.parent);
     }
-    const waitsFor = predecessors({ members, rollout }, this.controlPlaneNames, maxUnavailable, queues);
+    const waitsFor = predecessors(members, this.controlPlaneNames, maxUnavailable, queues);
     return { waitsFor, silent: new Set(silent) };
   }
 }

@@ -18,6 +18,11 @@ export interface Step {
   once?: boolean;
   /** The step before this one may have rebooted the host. */
   afterReboot?: boolean;
+  /**
+   * A host may ignore this, since `files` and `script` are whole without it. The step that installs Bulkhead's scripts
+   * has them among its files; one that uses them runs after it, so the host holds the step runner too.
+   */
+  bundle?: "installs" | "uses";
 }
 
 export interface StepResource extends pulumi.Resource {

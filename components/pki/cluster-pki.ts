@@ -20,7 +20,7 @@ export class ClusterPki extends pulumi.ComponentResource {
   readonly serviceAccount: { publicKeyPem: pulumi.Output<string>; keyPem: pulumi.Output<string> };
   /** 32 bytes each, in base64, oldest first. */
   readonly encryptionKeys: pulumi.Output<string>[];
-  /** Changes if any authority or the ServiceAccount key does. */
+  /** Changes if any authority or the ServiceAccount key does. A cluster's own id starts as this, and never changes. */
   readonly id: pulumi.Output<string>;
 
   constructor(name: string, args: ClusterPkiArgs = {}, opts?: pulumi.ComponentResourceOptions) {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { SshLogin } from "./inventory";
 import { parseKeyLine } from "./key-line";
+import { refuse } from "./problems";
 
 const accountRule =
   'is not an account name. Use up to 32 lower-case letters, digits, "_", "-" or ".", starting with a letter or "_".';
@@ -84,4 +85,27 @@ export function revocableKeys(account: string, keys: string[], logins: SshLogin[
     user === account && publicKey !== undefined ? [parseKeyLine(publicKey.trim()).blob] : [],
   );
   return keys.map((line) => parseKeyLine(line).blob).filter((blob) => !own.includes(blob));
+}
+
+const asFile = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
+
+/** The two files that the scripts take for an account. A lockout that is not allowed is refused under `key`. */
+export function planAccount(
+  account: string,
+  keys: string[],
+  logins: SshLogin[],
+  { key, allowLockout }: { key: string; allowLockout?: boolean },
+): { keys: string; revocable: string; locksOut: boolean } {
+  const lockout = lockoutReason(account, keys, logins);
+  if (lockout !== undefined && !allowLockout) {
+    const message =
+      `These keys for "${account}" could lock Pulumi out. ${lockout} Keep that key as it is, or let Pulumi log in ` +
+      "as another account, or opt in with allowLockout (allowSshLockout in stack config).";
+    refuse([{ key, message }]);
+  }
+  return {
+    keys: asFile(keys),
+    revocable: asFile(revocableKeys(account, keys, logins)),
+    locksOut: lockout !== undefined,
+  };
 }

@@ -9,15 +9,29 @@ import type { ClusterSettings } from "./settings";
 import { kubeletRevision, prepareSettings, settleSettings } from "./steps";
 import { etcdVersion } from "./versions";
 
+/**
+ * It stands among the fixed settings, so that an older Bulkhead refuses this state before its first step. That one
+ * would delete the resources that it does not know, and deleting a node's `reset` wipes the host.
+ */
+export const stateFormat = { bulkhead: "a newer Bulkhead" };
+
+/** Stands for the settings that control planes apply. */
+export function configurationDigest(settings: ClusterSettings): string {
+  const components = [clusterConfiguration, kubeletConfiguration, kubeProxyConfiguration].map((of) => of(settings));
+  return digest(components, settings.oidc, settings.hardening, settings.encryptionKey);
+}
+
 /** What the ledger keeps of a request, apart from the nodes, the digests and the PKI. */
 export function declaredSettings(settings: ClusterSettings): Omit<Declaration, "nodes"> {
-  const { kubernetesVersion, reboot, restoredFrom = "", encryptionKey, oidc, hardening } = settings;
-  const components = [clusterConfiguration, kubeletConfiguration, kubeProxyConfiguration].map((of) => of(settings));
-  const configuration = digest(components, oidc, hardening, encryptionKey);
+  const { kubernetesVersion, reboot, restoredFrom = "", encryptionKey } = settings;
+  const configuration = configurationDigest(settings);
   return { kubernetesVersion, reboot, restoredFrom, encryptionKey, configuration, fixed: fixedSettings(settings) };
 }
 
 export const keysDigestName = (node: string): string => `keys ${node}`;
+export const keysDigest = (node: string, accounts: Record<string, string[]> = {}): Record<string, string> => ({
+  [keysDigestName(node)]: digest(Object.entries(accounts).sort()),
+});
 
 /**
  * What each kind of step applies, for the ledger to count its changes. Adding a worker changes none that another
@@ -40,10 +54,7 @@ export function stepDigests(
   const admit = digest(members, settings.encryptionKey, writingKey(settings), settings.repair, settings.restoredFrom);
   // It ends by trying the pod network, so it follows whatever was done to a host.
   const settle = digest(prepare, restart, admit, marks, settleSettings(settings));
-  const keys = sorted
-    .filter((node) => Object.keys({ ...settings.authorizedKeys, ...node.authorizedKeys }).length > 0)
-    .map((node) => [keysDigestName(node.name), digest({ ...settings.authorizedKeys, ...node.authorizedKeys })]);
-  return { prepare, restart, admit, settle, ...Object.fromEntries(keys) };
+  return { prepare, restart, admit, settle };
 }
 
 export function commitment(settings: ClusterSettings, nodes: NodeSettings[]): Commitment {

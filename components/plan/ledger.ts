@@ -8,8 +8,6 @@ export interface DeclaredNode {
   address: string;
   incarnation: number;
   lost: boolean;
-  /** Those whose keys are managed. */
-  accounts?: string[];
 }
 
 export interface Declaration {
@@ -44,6 +42,8 @@ export interface Member {
 
 export interface Ledger {
   declared: Declaration;
+  /** Made once, from the first CAs, and kept whatever becomes of them. A ledger from 0.1.0 has it as `fixed.pki`. */
+  clusterId?: string;
   /** Counts the requests that restart or drain nodes. */
   rollout: number;
   /**
@@ -53,8 +53,6 @@ export interface Ledger {
   revision: number;
   /** The same for each of `declared.digests`. A ledger from 0.1.0 has none. */
   revisions?: Record<string, number>;
-  /** Every account that was ever managed on each declared node. */
-  accounts?: Record<string, string[]>;
   /** Oldest first. */
   members: Member[];
   /** The last incarnation of each name that has left. */
@@ -72,7 +70,8 @@ const unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 const live = (declaration: Declaration): DeclaredNode[] => declaration.nodes.filter((node) => !node.lost);
 const controlPlanes = (declaration: Declaration): DeclaredNode[] =>
   live(declaration).filter((node) => node.role === "control-plane");
-const identity = (node: DeclaredNode): string => `${node.name} ${node.incarnation}`;
+export const identity = (node: Pick<DeclaredNode, "name" | "incarnation">): string =>
+  `${node.name} ${node.incarnation}`;
 const identities = (nodes: DeclaredNode[]): Set<string> => new Set(nodes.map(identity));
 const restoring = (old: Declaration, next: Declaration): boolean =>
   next.restoredFrom !== "" && next.restoredFrom !== old.restoredFrom;
@@ -80,7 +79,8 @@ const restoring = (old: Declaration, next: Declaration): boolean =>
 export function fixedProblems(old: Record<string, string>, next: Record<string, string>): Problem[] {
   const problems: Problem[] = [];
   for (const key of Object.keys(old)) {
-    if (next[key] === old[key]) continue;
+    // An endpoint that a preview does not know is judged by the `up`. CAs that it does not know are new ones.
+    if (next[key] === old[key] || (next[key] === unknown && key !== "pki")) continue;
     const was = key === "pki" ? "its CAs and signing key" : old[key] || "none";
     const message = `Fixed for the cluster's life, and it was built with ${was}. Put that back, or destroy the cluster first.`;
     problems.push({ key, message });
@@ -90,7 +90,8 @@ export function fixedProblems(old: Record<string, string>, next: Record<string, 
 
 /** The other settings bind once the cluster is founded. 0.1.0 kept no record of that, so its ledger binds them all. */
 function boundByRequest(old: Ledger): Record<string, string> {
-  return Object.fromEntries(Object.entries(old.declared.fixed).filter(([key]) => key === "pki" || !old.revisions));
+  const binds = (key: string): boolean => ["pki", "bulkhead"].includes(key) || !old.revisions;
+  return Object.fromEntries(Object.entries(old.declared.fixed).filter(([key]) => binds(key)));
 }
 
 function encryptionProblems(asked: number, next: number): Problem[] {
@@ -123,18 +124,10 @@ function countRevisions(old: Ledger | undefined, declared: Declaration): Record<
   );
 }
 
-function gatherAccounts(old: Ledger | undefined, declared: Declaration): Record<string, string[]> {
-  const known = new Map(Object.entries(old?.accounts ?? {}));
-  const accountsOf = (node: DeclaredNode): string[] => [
-    ...new Set([...(known.get(node.name) ?? []), ...(node.accounts ?? [])]),
-  ];
-  const managed = declared.nodes.filter((node) => accountsOf(node).length > 0);
-  return Object.fromEntries(managed.map((node) => [node.name, accountsOf(node)]));
-}
-
 /** Holds what is asked for against all that was ever asked for. It runs before any step. */
 export function reviewRequest(old: Ledger | undefined, declared: Declaration): Review<Ledger> {
-  const kept = { declared, revisions: countRevisions(old, declared), accounts: gatherAccounts(old, declared) };
+  const clusterId = old?.clusterId ?? (old?.declared ?? declared).fixed.pki;
+  const kept = { declared, clusterId, revisions: countRevisions(old, declared) };
   if (!old) {
     const members = live(declared).map((node) => ({ name: node.name, since: 0, arrival: 0 }));
     return { record: { ...kept, rollout: 0, revision: 0, members, retired: {} }, problems: [] };

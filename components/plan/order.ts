@@ -27,20 +27,17 @@ export function dueOn(
  * except those in a queue, which has `maxUnavailable` lanes.
  */
 export function predecessors(
-  { members, rollout }: Pick<Ledger, "members" | "rollout">,
+  members: Member[],
   controlPlanes: string[],
   maxUnavailable: number,
-  queues: string[][] = [members.filter((member) => member.since < rollout).map((member) => member.name)],
+  queues: string[][],
 ): Map<string, string> {
   const waitsFor = new Map<string, string>();
   const queue = (names: string[], lanes: number): void =>
     names.slice(lanes).forEach((name, index) => waitsFor.set(name, names[index]!));
   const isControlPlane = (name: string): boolean => controlPlanes.includes(name);
   queue(members.map((member) => member.name).filter(isControlPlane), 1);
-  for (const names of queues) {
-    const workers = names.filter((name) => !isControlPlane(name));
-    queue(workers, maxUnavailable);
-  }
+  for (const workers of queues) queue(workers, maxUnavailable);
   return waitsFor;
 }
 

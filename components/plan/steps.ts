@@ -1,6 +1,8 @@
 import { writingKey } from "./api-server-files";
+import { planAccount } from "./authorized-keys";
 import { digest } from "./digest";
 import { firewallRules, haproxyConfig, networkFacts } from "./host-files";
+import type { SshLogin } from "./inventory";
 import {
   clusterConfiguration,
   initConfiguration,
@@ -8,9 +10,10 @@ import {
   kubeProxyConfiguration,
   nodeEndpoint,
 } from "./kubeadm";
-import { labelsOf, taintsOf, type PlannedNode } from "./nodes";
+import { labelsOf, taintsOf, type NodeSettings, type PlannedNode } from "./nodes";
 import type { ClusterSettings } from "./settings";
 import { surveySettings } from "./survey";
+import { etcdVersion } from "./versions";
 
 type Values = Record<string, string>;
 
@@ -51,6 +54,10 @@ export function prepareSettings(settings: ClusterSettings): Values {
   };
 }
 
+export const roleSettings = (settings: ClusterSettings, { role }: NodeSettings): Values => ({
+  ETCD_VERSION: role === "control-plane" ? etcdVersion(settings) : "",
+});
+
 export function prepareFiles(settings: ClusterSettings, address: string, controlPlanes: string[]): Values {
   return {
     "network.json": networkFacts(settings, address),
@@ -70,13 +77,16 @@ export function imagesFile(settings: ClusterSettings): string {
 export const kubeletRevision = (settings: ClusterSettings): string =>
   digest(kubeletConfiguration(settings), settings.repair, settings.restoredFrom);
 
-export function nodeSettings(settings: ClusterSettings, node: PlannedNode): Values {
-  const taints = taintsOf(node).map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`);
+export const taintsFlag = (node: NodeSettings): string =>
+  taintsOf(node)
+    .map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`)
+    .join(",");
+
+export function nodeSettings(settings: ClusterSettings): Values {
   return {
     KUBERNETES_VERSION: settings.kubernetesVersion,
     ENDPOINT: nodeEndpoint(settings),
     IGNORE_PREFLIGHT: settings.ignorePreflightErrors.join(","),
-    TAINTS: taints.join(","),
     KUBELET_REVISION: kubeletRevision(settings),
     DRAIN_TIMEOUT: String(settings.drainTimeoutSeconds),
     REBOOT: settings.reboot && digest(settings.reboot),
@@ -100,6 +110,25 @@ export function settleSettings(settings: ClusterSettings): Values {
     WRITING_KEY: String(writingKey(settings)),
     REPAIR: repair,
   };
+}
+
+export function keyFiles(
+  node: string,
+  accounts: Record<string, string[]>,
+  logins: SshLogin[],
+  allowLockout: boolean,
+): Values {
+  const files = Object.keys(accounts)
+    .sort()
+    .flatMap((account) => {
+      const key = `authorizedKeys.${account} on ${node}`;
+      const { keys, revocable } = planAccount(account, accounts[account]!, logins, { key, allowLockout });
+      return [
+        [`keys.${account}`, keys],
+        [`revocable.${account}`, revocable],
+      ];
+    });
+  return Object.fromEntries(files);
 }
 
 /** declared.json. `admit` gets it without the marks, so that a new label does not run it. */

@@ -1,12 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { createHash } from "node:crypto";
 import { z } from "zod";
+import { setKeysScript, unsetKeysScript } from "../hosts/bundle";
 import type { Host } from "../hosts/host";
-import { accountSchema, keyLinesSchema, lockoutReason, revocableKeys } from "../plan/authorized-keys";
+import { accountSchema, keyLinesSchema, planAccount } from "../plan/authorized-keys";
 import type { SshLogin } from "../plan/inventory";
 import { describeKeyLine } from "../plan/key-line";
 import { parseOrRefuse, refuse } from "../plan/problems";
-import { setKeysScript, unsetKeysScript } from "./scripts";
 
 export { locksOut } from "../plan/authorized-keys";
 
@@ -42,17 +42,11 @@ export class AuthorizedKeys extends pulumi.ComponentResource {
 
     const plan = pulumi.all([keys, args.host.logins, args.logins ?? []]).apply(([lines, own, others]) => {
       const logins = [...own.filter(({ direct }) => direct), ...others];
-      const lockout = lockoutReason(account, lines, logins);
-      if (lockout !== undefined && !args.allowLockout) {
-        const message =
-          `These keys for "${account}" could lock Pulumi out. ${lockout} Keep that key as it is, or let Pulumi log in ` +
-          "as another account, or opt in with allowLockout (allowSshLockout in stack config).";
-        refuse([{ key: name, message }]);
-      }
-      return {
-        files: { keys: asFile(lines), revocable: asFile(revocableKeys(account, lines, logins)) },
-        undo: lockout === undefined ? unsetKeysScript() : undefined,
-      };
+      const { locksOut, ...files } = planAccount(account, lines, logins, {
+        key: name,
+        allowLockout: args.allowLockout,
+      });
+      return { files, undo: locksOut ? undefined : unsetKeysScript() };
     });
 
     this.step = args.host.run(
@@ -74,7 +68,6 @@ export class AuthorizedKeys extends pulumi.ComponentResource {
   }
 }
 
-const asFile = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
 const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 12);
 
 /** "a-b" and "a.b" are different accounts, and an id may hold neither sign. */

@@ -1,13 +1,8 @@
 import { createHash } from "node:crypto";
-import { readScript } from "../hosts/scripts";
-
-const script = (...parts: string[]): string => parts.map((part) => readScript(`ssh-keys/${part}.sh`)).join("\n");
-
-export const setKeysScript = (): string => script("read", "write", "other-ways", "set");
-export const unsetKeysScript = (): string => script("read", "write", "unset");
+import { joinScripts } from "../hosts/scripts";
 
 /** Bash text to run as root with the variable ACCOUNT set. `parseSurvey` reads what it prints. */
-export const surveyScript = (): string => script("read", "other-ways", "survey");
+export const surveyScript = (): string => joinScripts("ssh-keys", ["read", "other-ways", "survey"]);
 
 /** How an account can be entered over SSH. */
 export interface Survey {

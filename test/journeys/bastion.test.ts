@@ -44,7 +44,7 @@ describeInLab("hosts behind a bastion", () => {
   test("with the opt-in Pulumi shuts itself out last, and destroy still gets through", async () => {
     cluster.node("cp1").authorizedKeys = { [labLogin().user]: [] };
     Object.assign(cluster.config, { allowSshLockout: true, repair: "every step" });
-    expect((await cluster.up()).at(-1)).toBe(`cp1-keys-${labLogin().user}`);
+    expect((await cluster.up()).at(-1)).toBe("cp1-keys");
     expect(await cluster.on("cp1", `cat ~${labLogin().user}/.ssh/authorized_keys`)).toBe("");
     expect((await cluster.pulumi(["destroy", "--yes", "--skip-preview"])).exitCode).toBe(0);
     expect(await cluster.on("worker1", "find /etc/kubernetes -type f")).toBe("");

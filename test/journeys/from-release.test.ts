@@ -30,6 +30,7 @@ describeInLab("a cluster from the last release", () => {
     return {
       keys: Object.fromEntries(keys.map(({ urn, id }) => [urn, id])),
       kubeconfig: (await cluster.outputs()).kubeconfig,
+      clusterId: (await cluster.outputs()).inventory.clusterId,
       objects: items.map(({ metadata, status }) => ({
         name: metadata.name,
         uid: metadata.uid,
@@ -38,7 +39,7 @@ describeInLab("a cluster from the last release", () => {
       hosts: await eachNode(async (node) => ({
         services: await lines(
           node,
-          "for unit in kubelet containerd bulkhead-api; do echo $unit $(systemctl show $unit -p MainPID,InvocationID); done",
+          "for unit in kubelet containerd bulkhead-api ssh; do echo $unit $(systemctl show $unit -p MainPID,InvocationID); done",
         ),
         // Each container's id and process id, with those of the sandboxes.
         tasks: await lines(node, "ctr -n k8s.io tasks list | awk '$3 == \"RUNNING\" { print $1, $2 }'"),
@@ -81,13 +82,15 @@ describeInLab("a cluster from the last release", () => {
     released = await identities();
     // Four static pods and kube-proxy, each with its sandbox.
     expect(released.hosts.cp1.tasks.length).toBeGreaterThanOrEqual(10);
-    expect(released.hosts.w1.services).toEqual(Array(3).fill(expect.stringMatching(/MainPID=[1-9]/)));
+    expect(released.hosts.w1.services).toEqual(Array(4).fill(expect.stringMatching(/MainPID=[1-9]/)));
   });
 
   test("today's up replaces nothing and restarts nothing", async () => {
     await LabStack.open(cluster.stack.name, { program: path.join(packageRoot, "dist/stacks/index.js") });
     const steps = await cluster.up();
-    expect(steps.filter((step) => /found|keys/.test(step))).toEqual([]);
+    expect(steps.filter((step) => /found|reset/.test(step))).toEqual([]);
+    // The old resource's delete script has run, and has left the keys alone.
+    expect(steps).toContain("w1-keys-root");
     expect(await identities()).toEqual(released);
     expect(await cluster.readyNodes()).toEqual(nodes);
     expect(await secretValue(cluster, "kept")).toBe("remembered");
@@ -101,6 +104,14 @@ describeInLab("a cluster from the last release", () => {
     expect(await identities()).toEqual(released);
   });
 
+  test("the release refuses today's state, whose `reset` it would delete", async () => {
+    await LabStack.open(cluster.stack.name, { program: release.program });
+    expect(await cluster.failedUp()).toContain("built with a newer Bulkhead");
+    await LabStack.open(cluster.stack.name, { program: path.join(packageRoot, "dist/stacks/index.js") });
+    expect(await identities()).toEqual(released);
+    await cluster.expectCleanPreview();
+  });
+
   test("the release's backup restores on a new control plane", async () => {
     await cluster.kubectl("delete", "secret", "kept");
     await restoreOnto(cluster, backup, ["cp2"]);
@@ -108,5 +119,13 @@ describeInLab("a cluster from the last release", () => {
     expect(await secretValue(cluster, "kept")).toBe("remembered");
     await expectReach(cluster, "w1", "w2");
     await cluster.expectSound();
+  });
+
+  test("a worker that the release built is still wiped when it is removed", async () => {
+    cluster.drop("w2");
+    expect(await cluster.up()).toEqual(expect.arrayContaining(["w2-keys", "w2-reset"]));
+    const left =
+      "find /etc/kubernetes /etc/bulkhead /usr/local/lib/bulkhead -type f 2>/dev/null; cat /root/.ssh/authorized_keys";
+    expect(await cluster.on("w2", left)).toBe("");
   });
 });

@@ -7,32 +7,32 @@ import { cutConnection, cutPower, hasEnded, killPulumi, untilStepRuns } from "..
 import { secret, secretValue } from "../support/workloads";
 
 const seed = Number(process.env.BULKHEAD_SEED ?? 1);
-const blowsPerOperation = 5;
-const leastBlows = 20;
+const faultsPerOperation = 5;
+const leastFaults = 20;
 
 describeInLab(`interruptions, from seed ${seed}`, () => {
   let cluster, mirror;
   let draw = 0;
   const landed: string[] = [];
 
-  const blows = {
+  const faults = {
     pulumi: (up) => killPulumi(cluster, up),
     connection: (_up, host) => cutConnection(cluster, host),
     host: (_up, host) => cutPower(cluster, host),
   };
 
-  /** Strikes one `up` after another, a random while into the step that does the work, then lets one finish. */
+  /** Interrupts one `up` after another, a random while into the step that does the work, then lets one finish. */
   async function interrupted(operation, host, step, longestDelayMs) {
-    const arbitrary = fc.tuple(fc.constantFrom(...Object.keys(blows)), fc.noBias(fc.nat(longestDelayMs)));
-    const plan = fc.sample(arbitrary, { seed: seed + draw++, numRuns: blowsPerOperation });
-    // Earliest first, so that the work is not done before the last blow.
-    for (const [blow, delay] of plan.sort((a, b) => a[1] - b[1])) {
-      // A step that outlived the last blow may have done the work, and then nothing is left to interrupt.
+    const arbitrary = fc.tuple(fc.constantFrom(...Object.keys(faults)), fc.noBias(fc.nat(longestDelayMs)));
+    const plan = fc.sample(arbitrary, { seed: seed + draw++, numRuns: faultsPerOperation });
+    // Earliest first, so that the work is not done before the last fault.
+    for (const [fault, delay] of plan.sort((a, b) => a[1] - b[1])) {
+      // A step that outlived the last fault may have done the work, and then nothing is left to interrupt.
       const up = cluster.tryUp();
       if (await untilStepRuns(cluster, up, host, step)) await sleep(delay);
       if (!hasEnded(up)) {
-        await blows[blow](up, host);
-        landed.push(`${operation}: ${blow} after ${delay} ms`);
+        await faults[fault](up, host);
+        landed.push(`${operation}: ${fault} after ${delay} ms`);
       }
       await up;
     }
@@ -55,7 +55,7 @@ describeInLab(`interruptions, from seed ${seed}`, () => {
 
   async function interruptedRemoval(host) {
     cluster.drop(host);
-    await interrupted("removal", "cp1", "remove_leavers", 2000);
+    await interrupted("removal", "cp1", "step-settle", 2000);
   }
 
   beforeAll(async () => {
@@ -69,7 +69,7 @@ describeInLab(`interruptions, from seed ${seed}`, () => {
   });
 
   test("init converges", async () => {
-    await interrupted("init", "cp1", "MAY_FOUND", 6000);
+    await interrupted("init", "cp1", "step-found", 6000);
     await cluster.apply(secret("data", "precious"));
   });
 
@@ -84,15 +84,15 @@ describeInLab(`interruptions, from seed ${seed}`, () => {
     await interrupted("upgrade", "cp1", "kubeadm join", 15_000);
   });
 
-  // How many blows find work still to be done varies from run to run.
-  test(`further rounds converge until ${leastBlows} blows have landed, and no data is lost`, async () => {
-    for (let round = 2; round <= 4 && landed.length < leastBlows; round++) {
+  // How many faults find work still to be done varies from run to run.
+  test(`further rounds converge until ${leastFaults} faults have landed, and no data is lost`, async () => {
+    for (let round = 2; round <= 4 && landed.length < leastFaults; round++) {
       await interruptedJoin(`worker${round}`);
       await interruptedPromotion(`cp${round + 1}`);
       await interruptedRemoval(`cp${round + 1}`);
     }
     console.log(landed.join("\n"));
-    expect(landed.length).toBeGreaterThanOrEqual(leastBlows);
+    expect(landed.length).toBeGreaterThanOrEqual(leastFaults);
     expect(await secretValue(cluster, "data")).toBe("precious");
   });
 });

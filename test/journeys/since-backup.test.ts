@@ -23,15 +23,14 @@ describeInLab("a cluster at 1.33 that has changed since its backup", () => {
       return [metadata.labels.tier, spec.taints.some(({ key }) => key === "ours")];
     };
     // Ends the step as soon as it has patched a Node.
-    const library = "/usr/local/lib/bulkhead/network-check.sh";
-    const stop = `\ncurl() { command curl "$@" || return; [[ $* != *'"tier"'* ]] || exit 1; }`;
-    await cluster.on("cp1", `cp ${library} /root/library; cat >>${library}`, stop);
+    const curl = `#!/bin/bash\n/usr/bin/curl "$@" || exit\n[[ $* != *'"tier"'* ]] || systemctl kill bulkhead-step`;
+    await cluster.on("cp1", "install -m 755 /dev/stdin /usr/local/bin/curl", curl);
     const before = structuredClone(cluster.config);
     Object.assign(cluster.node("cp1"), { labels: { tier: "web" }, taints: [{ key: "ours", effect: "NoSchedule" }] });
     await cluster.failedUp();
     expect(await marks()).toEqual(["web", true]);
 
-    await cluster.on("cp1", `mv /root/library ${library}`);
+    await cluster.on("cp1", "rm /usr/local/bin/curl");
     cluster.config = before;
     await cluster.add(["worker1"]);
     await cluster.up();

@@ -10,8 +10,8 @@ import { azureStack } from "../../stacks/azure";
 import { readStackConfig } from "../../stacks/config";
 
 // A dynamic resource cannot be serialised under Jest.
-jest.mock("../../components/cluster/ledger", () => ({
-  remember(name, { declared, review, fields = [] }) {
+jest.mock("../../components/cluster/record", () => ({
+  keepRecord(name, { declared, review, fields = [] }) {
     const { ComponentResource, output } = require("@pulumi/pulumi");
     const record = output(declared).apply((known) => review(undefined, known).record);
     return Object.assign(

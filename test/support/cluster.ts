@@ -91,7 +91,8 @@ export class TestCluster {
 
   /** Saves `config` and starts Pulumi. The result never rejects. */
   pulumi(args: string[], env = {}) {
-    this.stack.setConfig(this.config, [...labSecretPaths, ...(this.config.ca ? ["ca.keyPem"] : [])]);
+    const secrets = [...(this.config.ssh?.privateKey ? labSecretPaths : []), ...(this.config.ca ? ["ca.keyPem"] : [])];
+    this.stack.setConfig(this.config, secrets);
     const child = this.stack.run([...args, "--non-interactive"], { env });
     void child.then(({ all }) => (this.transcript += all));
     return child;
@@ -104,8 +105,12 @@ export class TestCluster {
     const { exitCode, all = "" } = await this.tryUp(...args);
     if (exitCode !== 0) throw new Error(`pulumi up failed:\n${brief(all)}`);
     await this.exportKubeconfig();
-    const steps = all.matchAll(/command:remote:Command cluster-(\S+) (?:created|updated|deleted) \(/g);
-    return [...new Set([...steps].map(([, step]) => step.replace(`${this.stack.name}-`, "")))];
+    const steps = all.matchAll(/(?:remote:Command|dynamic:Resource) cluster-(\S+) (created|updated|deleted) \(/g);
+    // Records run nothing, `reset` runs only when it is deleted, and `prepare` only when it is not.
+    const ran = [...steps].filter(([, step, how]) =>
+      how === "deleted" ? !step.endsWith("-prepare") : !/^(ledger|committed|completed)$|-reset$/.test(step),
+    );
+    return [...new Set(ran.map(([, step]) => step.replace(`${this.stack.name}-`, "")))];
   }
 
   /** Gives the message of an `up` that must fail. */

@@ -6,6 +6,7 @@ import { LabStack } from "../../lab/pulumi";
 
 export interface PlannedResource {
   name: string;
+  nameBefore?: string;
   type: string;
   op: "same" | "create" | "update" | "replace" | "delete";
   /** Inputs, with secrets in the clear. */
@@ -19,7 +20,7 @@ const parseRevealed = (json: string) =>
   JSON.parse(json, (_, value) => (typeof value?.plaintext === "string" ? parseRevealed(value.plaintext) : value));
 
 /** Previews the fixture in `folder`. Only a saved plan shows the new value of a secret input. */
-export async function planUpdate(folder: string): Promise<PlannedResource[]> {
+export async function planUpdate(folder: string, edit = (config: string) => config): Promise<PlannedResource[]> {
   await (await LabStack.open("released")).remove();
   const stack = await LabStack.open("released");
   const planFile = path.join(stack.dir, "plan.json");
@@ -29,7 +30,8 @@ export async function planUpdate(folder: string): Promise<PlannedResource[]> {
     return stdout;
   }
   try {
-    fs.copyFileSync(path.join(folder, "config.yaml"), path.join(stack.dir, "Pulumi.released.yaml"));
+    const config = edit(fs.readFileSync(path.join(folder, "config.yaml"), "utf8"));
+    fs.writeFileSync(path.join(stack.dir, "Pulumi.released.yaml"), config);
     await pulumi("stack", "import", "--file", path.join(folder, "state.json"));
     const { resources } = parseRevealed(await pulumi("stack", "export", "--show-secrets")).deployment;
     await pulumi("preview", "--save-plan", planFile, "--show-secrets");
@@ -38,7 +40,8 @@ export async function planUpdate(folder: string): Promise<PlannedResource[]> {
       planned(
         urn,
         plan,
-        resources.find((old) => old.urn === urn),
+        resources.find((old) => old.urn === urn) ??
+          resources.find((old) => old.urn === urn.replace(/-reset$/, "-prepare")),
       ),
     );
   } finally {
@@ -53,6 +56,7 @@ function planned(urn: string, { steps, goal }: any, old): PlannedResource {
   const inputs = Object.entries({ ...old?.inputs, ...adds, ...updates }).filter(([key]) => !deletes.includes(key));
   return {
     name,
+    nameBefore: old?.urn.split("::")[3],
     type: types.split("$").at(-1)!,
     op: steps.includes("replace") ? "replace" : steps[0],
     before: old?.inputs,

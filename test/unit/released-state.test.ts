@@ -1,5 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
+import { bundle, setKeysScript, unsetKeysScript } from "../../components/hosts/bundle";
+import { standalone } from "../../components/hosts/ssh/command-line";
 import { payloadOf, type PlannedResource, planUpdate } from "../support/released-state";
 
 // Each folder is the config and `pulumi stack export` of a lab cluster, since destroyed, as one release left it.
@@ -10,16 +12,19 @@ const command = "command:remote:Command";
 const runCommand = "azure-native:compute:VirtualMachineRunCommandByVirtualMachine";
 const record = "pulumi-nodejs:dynamic:Resource";
 
-/** All that updating Bulkhead may do. The steps `found` and `keys`, every key and certificate, and the VMs stay. */
+/** All that updating Bulkhead may do. The step `found`, every key and certificate, and the VMs stay. */
 const allowed = [
-  { op: "update", type: command, name: /-(prepare|admit|node|kubelet|settle)$/ },
+  { op: "update", type: command, name: /-(reset|admit|node|settle)$/ },
   // A Run Command runs again only by being replaced.
-  { op: "replace", type: runCommand, name: /-(prepare|admit|node|kubelet|settle)$/ },
-  { op: "create", type: command, name: /-kubelet$/ },
-  { op: "create", type: runCommand, name: /-kubelet$/ },
-  { op: "update", type: record, name: /-(ledger|committed|completed|machines|built)$/ },
-  { op: "create", type: record, name: /-committed$/ },
+  { op: "replace", type: runCommand, name: /-(prepare|admit|node|settle)$/ },
+  { op: "create", type: command, name: /-(kubelet|keys)$/ },
+  { op: "create", type: runCommand, name: /-(kubelet|keys)$/ },
+  { op: "update", type: record, name: /-(ledger|completed|machines|built)$/ },
+  { op: "create", type: record, name: /-(committed|prepare)$/ },
   { op: "create", type: "bulkhead:index:Progress", name: /-progress$/ },
+  { op: "create", type: "bulkhead:index:ClusterKeys", name: /-keys$/ },
+  // `keys` has taken these accounts over by then, which from-release shows to leave their keys in place.
+  ...[command, runCommand, "bulkhead:index:AuthorizedKeys"].map((type) => ({ op: "delete", type, name: /-keys-\w+$/ })),
 ];
 
 /** The settings and files that, when they differ from what last took effect, make a host restart something. */
@@ -46,9 +51,12 @@ const restarts = {
 /** By step, the values among `names` that it sends. */
 function sent(resources: PlannedResource[], when: "before" | "after", names: string[]) {
   const values = resources
-    .filter((resource) => [command, runCommand].includes(resource.type) && resource[when])
+    .filter((resource) => resource[when]?.stdin || resource[when]?.protectedParameters)
+    .map((step) => ({ ...step, name: when === "before" ? step.nameBefore! : step.name }))
+    .filter(({ name }) => !/-(reset|keys)$/.test(name))
     .flatMap((step) =>
-      Object.entries(payloadOf(step[when]))
+      // The provider adds the bundle as it connects.
+      Object.entries({ ...(step.type === record && bundle().files), ...payloadOf(step[when]) })
         .filter(([name]) => names.includes(name))
         // `admit` installs this copy only when ENCRYPTION_KEY is new to the host.
         .filter(([name]) => !(name === "encryption.yaml" && step.name.endsWith("-admit")))
@@ -77,5 +85,44 @@ describe.each(fs.readdirSync(fixtures))("updating Bulkhead on state from %s", (r
     const before = sent(resources, "before", names);
     expect(names.filter((name) => !before.some((value) => value.includes(` ${name}: `)))).toEqual([]);
     expect(sent(resources, "after", names)).toEqual(before);
+  });
+});
+
+describe("from 0.1.0, where deleting `prepare` wiped the host", () => {
+  const folder = path.join(fixtures, "0.1.0");
+  const wiping = (resources: PlannedResource[]) =>
+    resources.filter(({ before }) => before?.delete?.includes("wipe_node"));
+  let resources: PlannedResource[];
+  beforeAll(async () => (resources = await planUpdate(folder)));
+
+  test("each such resource lives on as `reset`, which runs nothing until it is deleted", () => {
+    expect(wiping(resources).length).toBeGreaterThan(1);
+    for (const { name, nameBefore, op, after } of wiping(resources)) {
+      expect([op, name]).toEqual(["update", nameBefore!.replace(/prepare$/, "reset")]);
+      expect(after).toMatchObject({ delete: expect.stringContaining("step-reset.sh") });
+      expect(after.create ?? after.update).toBeUndefined();
+    }
+  });
+
+  test("a worker that is marked lost in the same update has no step run or deleted", async () => {
+    const planned = await planUpdate(folder, (config) => config.replace(/^(\s+)role: worker$/m, "$&\n$1lost: true"));
+    const { name } = planned
+      .find(({ name }) => name === "cluster-ledger")!
+      .after.declared.nodes.find(({ lost }) => lost);
+    const dialling = planned.filter(
+      (step) =>
+        step.name.startsWith(`cluster-${name}-`) &&
+        step.op !== "same" &&
+        (step.op === "delete" ? step.before.delete : (step.after.create ?? step.after.script)),
+    );
+    expect(dialling.map(({ op, name }) => `${op} ${name}`)).toEqual([]);
+    expect(wiping(planned).map(({ op }) => op)).toContain("same");
+  });
+
+  // Where it has shut Pulumi out, any change to it would fail every `up`.
+  test("a standalone AuthorizedKeys runs the very commands that it did", () => {
+    const { before } = resources.find(({ type, name }) => type === command && /-keys-\w+$/.test(name))!;
+    expect(before.create).toBe(standalone(setKeysScript(), 300));
+    expect(before.delete).toBe(standalone(unsetKeysScript(), 300));
   });
 });

@@ -10,7 +10,7 @@ export interface Change {
 }
 
 /** What one topic has to say, and the steps that need no other mention as a result. */
-export interface Account {
+export interface Explanation {
   changes: Change[];
   explained: Step[];
 }

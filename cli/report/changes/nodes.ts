@@ -1,15 +1,17 @@
 import type { Declaration, DeclaredNode } from "../../../components/plan/ledger";
 import { type Inputs, nameInUrn, type Step } from "../preview";
 import { markdown } from "../text";
-import { type Account, type Change, changing, destructive, ordinary } from "./change";
+import { type Explanation, type Change, changing, destructive, ordinary } from "./change";
 
-const nodeSteps = ["prepare", "node", "kubelet", "resume", "admit", "settle"] as const;
+const nodeSteps = ["prepare", "prepare-by-agent", "reset", "node", "kubelet", "resume", "admit", "settle"] as const;
 type NodeSteps = Partial<Record<(typeof nodeSteps)[number], Step>>;
 
 export interface ClusterDiff {
   name: string;
   /** As of the last `up` that finished, or failing that the last that started. */
   before?: Declaration;
+  /** As of the last `up` that started. */
+  asked?: Declaration;
   after?: Declaration;
   /** Every node that is declared now or was before, by an `up` that failed too. */
   nodeNames: string[];
@@ -28,14 +30,14 @@ export function findClusters(steps: Step[]): ClusterDiff[] {
     if (name === undefined || !(asked ?? after)) return [];
     const before = declarationIn(steps.find((step) => step.name === `${name}-completed`)?.before) ?? asked;
     const nodes = [before, asked, after].flatMap((declared) => declared?.nodes ?? []);
-    return { name, before, after, nodeNames: [...new Set(nodes.map((node) => node.name))] };
+    return { name, before, asked, after, nodeNames: [...new Set(nodes.map((node) => node.name))] };
   });
 }
 
 export const isMember = (declared: Declaration | undefined, name: string): boolean =>
   declared?.nodes.some((node) => node.name === name && !node.lost) ?? false;
 
-export function describeCluster(cluster: ClusterDiff, steps: Step[]): Account {
+export function describeCluster(cluster: ClusterDiff, steps: Step[]): Explanation {
   const byName = new Map(steps.filter((step) => !step.isComponent).map((step) => [step.name, step]));
   const find = (...parts: string[]): Step | undefined => byName.get([cluster.name, ...parts].join("-"));
   const nodes = cluster.nodeNames.map((name) => {
@@ -80,12 +82,17 @@ function clusterChanges({ name, before, after }: ClusterDiff): Change[] {
   return changes;
 }
 
-function membershipChange({ before, after }: ClusterDiff, name: string, steps: NodeSteps): Change | undefined {
-  const [was, next] = [before, after].map((declared) => declared?.nodes.find((node) => node.name === name));
+function membershipChange({ before, asked, after }: ClusterDiff, name: string, steps: NodeSteps): Change | undefined {
+  const [was, begun, next] = [before, asked, after].map((declared) =>
+    declared?.nodes.find((node) => node.name === name),
+  );
   if (!after || !next || next.lost) {
-    if (was?.lost) return undefined;
+    if ((was ?? begun)?.lost) return undefined;
     if (next) return destructive(`**Remove** lost ${kind(next)}, with no drain and no contact`, name);
-    return destructive(`**Drain, remove and wipe** ${kind(was)}`, name);
+    if (steps.node) return destructive(`**Drain, remove and wipe** ${kind(was ?? begun)}`, name);
+    if (steps.reset ?? steps.prepare)
+      return destructive(`**Wipe** ${kind(was ?? begun)} that never finished joining`, name);
+    return ordinary(`**Forget** ${kind(was ?? begun)} that were never prepared, with no contact`, name);
   }
   if (!changing(steps.node)) return undefined;
   if (!before || !was || was.lost || steps.node.op === "create") return ordinary(`**Join** ${kind(next)}`, name);
@@ -100,7 +107,8 @@ function membershipChange({ before, after }: ClusterDiff, name: string, steps: N
   return ordinary(`**Reconfigure** ${kind(next)}; ${services} if settings or certificates changed`, name);
 }
 
-function upkeep({ before }: ClusterDiff, name: string, { prepare, admit, settle }: NodeSteps): Change[] {
+function upkeep({ before }: ClusterDiff, name: string, steps: NodeSteps): Change[] {
+  const { prepare = steps["prepare-by-agent"], admit, settle } = steps;
   if (!isMember(before, name)) return [];
   return [
     changing(prepare) && "**Prepare** hosts again; containerd restarts, in turn, if its settings changed",

@@ -1,6 +1,6 @@
 import type { Inputs, Step } from "../preview";
 import { markdown } from "../text";
-import { type Account, type Change, changing, destructive, isVisible, ordinary, without } from "./change";
+import { type Explanation, type Change, changing, destructive, isVisible, ordinary, without } from "./change";
 
 type Rule = Partial<Record<"apiGroups" | "resources" | "resourceNames" | "nonResourceURLs" | "verbs", string[]>>;
 
@@ -14,7 +14,7 @@ interface RbacObject {
 const rbacType = /^kubernetes:rbac\.authorization\.k8s\.io\/\w+:((?:Cluster)?Role(?:Binding)?)$/;
 
 /** A role or binding that cannot be read, or whose rights stay the same, is left to be listed as a plain resource. */
-export function describeRights(steps: Step[]): Account {
+export function describeRights(steps: Step[]): Explanation {
   const described = steps
     .filter((step) => changing(step) && rbacType.test(step.type))
     .map((step) => ({ step, changes: rightsChanges(step) }))

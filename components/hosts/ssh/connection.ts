@@ -4,10 +4,14 @@ import { Client, type ServerHostKeyAlgorithm, utils } from "ssh2";
 import sshpk from "sshpk";
 import type { SshAccess, SshEndpoint } from "../../plan/inventory";
 
-const CONNECT_TIMEOUT_MS = 10_000;
+const KEEPALIVE_MS = 5000;
 
 /** Logs in once. A retry could make sshd's PerSourcePenalties lock this address out, good keys included. */
-function logIn({ host, port, user, hostKey, privateKey }: SshEndpoint, sock?: Duplex): Promise<Client> {
+function logIn(
+  { host, port, user, hostKey, privateKey }: SshEndpoint,
+  silenceMs: number,
+  sock?: Duplex,
+): Promise<Client> {
   return new Promise((resolve, reject) => {
     const fail = (why: string): void => reject(new Error(`SSH to ${user}@${host}:${port} failed: ${why}`));
     const pinned = utils.parseKey(hostKey.trim());
@@ -39,8 +43,9 @@ function logIn({ host, port, user, hostKey, privateKey }: SshEndpoint, sock?: Du
           if (!matches) fail("its host key is not the one that the stack pins.");
           return matches;
         },
-        readyTimeout: CONNECT_TIMEOUT_MS,
-        keepaliveInterval: 5_000,
+        readyTimeout: silenceMs,
+        keepaliveInterval: KEEPALIVE_MS,
+        keepaliveCountMax: silenceMs / KEEPALIVE_MS + 1,
       });
   });
 }
@@ -59,9 +64,9 @@ const hangUp = (client: Promise<Client>): Promise<void> =>
 /** Nodes share one login to a bastion: sshd's MaxStartups drops a crowd, and a refused key would be tried by each. */
 const bastions = new Map<string, { client: Promise<Client>; users: number }>();
 
-function shareBastion(endpoint: SshEndpoint): Connection {
+function shareBastion(endpoint: SshEndpoint, silenceMs: number): Connection {
   const id = JSON.stringify(endpoint);
-  const shared = bastions.get(id) ?? { client: logIn(endpoint), users: 0 };
+  const shared = bastions.get(id) ?? { client: logIn(endpoint, silenceMs), users: 0 };
   bastions.set(id, shared);
   shared.users++;
   return {
@@ -74,19 +79,22 @@ function shareBastion(endpoint: SshEndpoint): Connection {
   };
 }
 
-function tunnel(bastion: Client, { host, port }: SshEndpoint): Promise<Duplex> {
+function tunnel(bastion: Client, { host, port }: SshEndpoint, silenceMs: number): Promise<Duplex> {
   return new Promise((resolve, reject) => {
     const fail = (why: string): void => reject(new Error(`The bastion cannot reach ${host}:${port}: ${why}`));
-    const timer = setTimeout(() => fail("no answer."), CONNECT_TIMEOUT_MS);
+    const timer = setTimeout(() => fail("no answer."), silenceMs);
     promisify(bastion.forwardOut.bind(bastion))("127.0.0.1", 0, host, port)
       .then(resolve, (error: Error) => fail(error.message))
       .finally(() => clearTimeout(timer));
   });
 }
 
-export function connect(access: SshAccess): Connection {
-  const bastion = access.bastion && shareBastion(access.bastion);
-  const client = bastion ? bastion.client.then(async (hop) => logIn(access, await tunnel(hop, access))) : logIn(access);
+/** Gives up on a host that says nothing for `silenceMs`. */
+export function connect(access: SshAccess, silenceMs = 10_000): Connection {
+  const bastion = access.bastion && shareBastion(access.bastion, silenceMs);
+  const client = bastion
+    ? bastion.client.then(async (hop) => logIn(access, silenceMs, await tunnel(hop, access, silenceMs)))
+    : logIn(access, silenceMs);
   return {
     client,
     async close() {

@@ -1,4 +1,4 @@
-import { Command } from "@pulumi/command/remote/command";
+import { Command, type CommandArgs } from "@pulumi/command/remote/command";
 import type { remote } from "@pulumi/command/types/input";
 import * as pulumi from "@pulumi/pulumi";
 import { address } from "../../plan/fields";
@@ -6,9 +6,11 @@ import type { SshAccess, SshEndpoint, SshLogin } from "../../plan/inventory";
 import { parseOrRefuse } from "../../plan/problems";
 import { planSshHost, sshHostShape, sshSchema } from "../../plan/ssh";
 import { valueOf } from "../../value-of";
+import { bundle } from "../bundle";
 import type { Host, Step, StepResource } from "../host";
 import { encodePayload } from "../payload";
-import { readScript } from "../scripts";
+import { bundled, bundledUndo, standalone } from "./command-line";
+import { Installation } from "./installation";
 
 export interface SshLoginArgs {
   /** An Ed25519 or ECDSA public key. No host is dialled without one. */
@@ -41,6 +43,7 @@ export class SshHost implements Host {
   readonly address: pulumi.Output<string>;
   readonly access: pulumi.Output<SshAccess>;
   readonly logins: pulumi.Output<SshLogin[]>;
+  readonly #usesAgent: boolean;
 
   constructor(args: SshHostArgs) {
     const plan = pulumi.output(args).apply((given) => planSshHost(parseOrRefuse(argsSchema, given, ["SshHost"])));
@@ -48,36 +51,28 @@ export class SshHost implements Host {
     // A preview that lacks the key must still learn the address.
     this.address = pulumi.output(args.address).apply((given) => given.trim());
     this.logins = pulumi.unsecret(plan.logins);
+    this.#usesAgent = args.privateKey === undefined;
   }
 
   run(name: string, step: Step, opts?: pulumi.CustomResourceOptions): StepResource {
-    const dialErrorLimit = step.afterReboot ? dialErrorLimits.afterReboot : dialErrorLimits.usual;
-    const command = (script: string): string => commandLine(script, step.deadlineSeconds);
-    const payload = pulumi
-      .all([step.settings, step.files])
-      .apply(([settings, files]) => encodePayload(settings, files));
-    const resource = new Command(
-      name,
-      {
-        connection: this.connection(dialErrorLimit),
-        create: command(step.script),
-        delete: pulumi.output(step.undo).apply((undo) => (undo === undefined ? undefined : command(undo)) as string),
-        stdin: pulumi.secret(payload),
-        addPreviousOutputInEnv: false,
-        logging: "stderr",
-      },
-      pulumi.mergeOptions(opts, { ignoreChanges: step.once ? ["*"] : [] }),
+    if (step.bundle !== "installs") return this.command(name, step, opts);
+    // Deleting this resets the host, so it keeps its name for good. In 0.1.0 the step itself did both.
+    const installed = this.install(name, step, opts);
+    const stdin = pulumi
+      .output(step.settings ?? {})
+      .apply(({ CLUSTER_ID = "", NODE_NAME = "" }) => encodePayload({ CLUSTER_ID, NODE_NAME }));
+    return new Command(
+      resetName(name),
+      { ...this.commandArgs(step, stdin), delete: undoCommand(step) },
+      { ...opts, dependsOn: installed, aliases: [{ name }] },
     );
-    const hasRun = async (): Promise<boolean> => {
-      const [sent, stored, printed] = (await valueOf(pulumi.all([payload, resource.stdin, resource.stdout]))) ?? [];
-      return printed !== undefined && stored === sent;
-    };
-    return Object.assign(resource, { hasRun });
   }
 
   /** A Command with nothing to run does not dial. */
-  skip(name: string, _step: Step, opts?: pulumi.CustomResourceOptions): pulumi.Resource {
-    return new Command(name, { connection: this.connection(dialErrorLimits.usual) }, opts);
+  skip(name: string, step: Step, opts?: pulumi.CustomResourceOptions): pulumi.Resource {
+    const args = { connection: this.connection(dialErrorLimits.usual) };
+    if (step.bundle !== "installs") return new Command(name, args, opts);
+    return new Command(resetName(name), args, { ...opts, aliases: [{ name }] });
   }
 
   async answers(): Promise<boolean> {
@@ -89,6 +84,43 @@ export class SshHost implements Host {
     const [login] = await Promise.allSettled([client]);
     await close();
     return login.status === "fulfilled";
+  }
+
+  private install(name: string, step: Step, opts?: pulumi.CustomResourceOptions): pulumi.Resource {
+    // Of an agent's keys, only the command provider can use certificates and security keys.
+    if (this.#usesAgent) return this.command(`${name}-by-agent`, { ...step, undo: undefined }, opts);
+    const { script, deadlineSeconds } = step;
+    const stdin = pulumi.all([step.settings, step.files]).apply(([settings, files = {}]) => {
+      const own = Object.entries(files).filter(([file]) => !Object.hasOwn(bundle().files, file));
+      return encodePayload(settings, Object.fromEntries(own));
+    });
+    return new Installation(name, { access: this.access, script, deadlineSeconds, stdin: pulumi.secret(stdin) }, opts);
+  }
+
+  private command(name: string, step: Step, opts?: pulumi.CustomResourceOptions): StepResource {
+    const payload = pulumi
+      .all([step.settings, step.files])
+      .apply(([settings, files]) => encodePayload(settings, files));
+    const create = (step.bundle === "uses" ? bundled : standalone)(step.script, step.deadlineSeconds);
+    const resource = new Command(
+      name,
+      { ...this.commandArgs(step, payload), create, delete: undoCommand(step) },
+      pulumi.mergeOptions(opts, { ignoreChanges: step.once ? ["*"] : [] }),
+    );
+    const hasRun = async (): Promise<boolean> => {
+      const [sent, stored, printed] = (await valueOf(pulumi.all([payload, resource.stdin, resource.stdout]))) ?? [];
+      return printed !== undefined && stored === sent;
+    };
+    return Object.assign(resource, { hasRun });
+  }
+
+  private commandArgs(step: Step, payload: pulumi.Output<string>): CommandArgs {
+    return {
+      connection: this.connection(step.afterReboot ? dialErrorLimits.afterReboot : dialErrorLimits.usual),
+      stdin: pulumi.secret(payload),
+      addPreviousOutputInEnv: false,
+      logging: "stderr",
+    };
   }
 
   private connection(dialErrorLimit: number): pulumi.Output<remote.ConnectionArgs> {
@@ -107,9 +139,10 @@ function connection(
   return { host, port, user, hostKey, privateKey, dialErrorLimit };
 }
 
-const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+const resetName = (name: string): string => name.replace(/(-prepare)?$/, "-reset");
 
-/** The same text for every login, so that it is known at preview even when the user's name is not. */
-function commandLine(script: string, deadlineSeconds: number): string {
-  return `${readScript("as-root.sh")}\nas_root bash -c ${quote(readScript("run-step.sh"))} bulkhead ${deadlineSeconds} ${quote(script)}`;
+function undoCommand({ undo, bundle: use, deadlineSeconds }: Step): pulumi.Output<string> | undefined {
+  if (undo === undefined) return undefined;
+  const commandLine = use ? bundledUndo : standalone;
+  return pulumi.output(undo).apply((script) => (script && commandLine(script, deadlineSeconds)) as string);
 }

@@ -1,11 +1,12 @@
 #!/bin/bash
-# Sourced by every step. `prepare` installs this folder on the host, so that the other steps stay short.
+# Sourced by every step. It is part of the bundle, which `prepare` installs in $toolkit.
 set -Eeuo pipefail
 shopt -s inherit_errexit
 
 export toolkit=/usr/local/lib/bulkhead
 state=/etc/bulkhead
 kubelet_client=/var/lib/kubelet/pki/kubelet-client-current.pem
+cri_socket=unix:///run/containerd/containerd.sock
 
 # A host's own proxy is for the way out. It cannot reach the cluster, and kubeadm would copy it into manifests.
 proxy_variables=({http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY)
@@ -102,6 +103,11 @@ has_joined() {
   is_ours && [[ $(cat "$state/joined" 2>/dev/null) == "$INCARNATION" ]]
 }
 
+# Usage: write_kubelet_flags [FLAG]
+write_kubelet_flags() {
+  put_lines /etc/default/kubelet "KUBELET_EXTRA_ARGS=--node-ip=$NODE_ADDRESS --hostname-override=$NODE_NAME ${1-}"
+}
+
 # What someone else has put into /etc/default/kubelet, without the values.
 foreign_kubelet_flags() {
   [[ -f /etc/default/kubelet ]] || return 0
@@ -160,7 +166,7 @@ wipe_node() {
   systemctl stop kubelet || true
   # With no kubeconfig, kubeadm does not wait for an API server that may be gone.
   rm -f /etc/kubernetes/*.conf
-  quietly kubeadm reset phase cleanup-node --cri-socket unix:///run/containerd/containerd.sock
+  quietly kubeadm reset phase cleanup-node --cri-socket "$cri_socket"
   if [[ -d /var/lib/etcd ]] && owns_etcd; then find /var/lib/etcd -mindepth 1 -delete; fi
   rm -rf /etc/kubernetes/{api-server,pki,tmp} /var/lib/cni/networks/bulkhead /var/lib/bulkhead/last-good \
     "$state"/{etcd-peers,owns-etcd,kubeadm.yaml,rollout,applied/{kubelet,certificates,control-plane},joined,joining}

@@ -18,7 +18,7 @@ wait_for_cloud_init() {
 }
 
 pass_survey() {
-  bash ./survey >findings
+  bash ./survey.sh >findings
   sed -n "s/^warning\t\([^\t]*\)\t/bulkhead: $NODE_NAME: warning: [\1] /p" findings >&2
   grep -q ^obstacle findings || return 0
   fail "Nothing was changed on this host, because:"$'\n'"$(sed -n 's/^obstacle\t\([^\t]*\)\t/- [\1] /p' findings)"
@@ -31,29 +31,58 @@ claim_host() {
   fi
   install -d -m 700 "$state"
   put_lines "$state/member" "$CLUSTER_ID $NODE_NAME $INCARNATION"
+  put_lines "$state/stack" "$STACK"
   put_lines "$state/fixed" "$FIXED_SETTINGS"
 }
 
-install_toolkit() {
-  local file
-  for file in *.sh *.jq; do
-    [[ $file == step.sh || ! -f $file ]] || put "$file" "$toolkit/$file"
-  done
-  # After a power cut no trap runs, so the next boot cleans up.
-  put_public /etc/tmpfiles.d/bulkhead.conf 'r! /etc/kubernetes/'{bootstrap-kubelet,super-admin}.conf
+bundle_files() {
+  cut -d' ' -f3 SHA256SUMS
+  echo SHA256SUMS
 }
 
-install_units() {
-  local lines=('[Unit]' 'After=containerd.service' '[Service]' "UnsetEnvironment=${proxy_variables[*]}") unit
-  for unit in bulkhead-*.service; do put_public "/etc/systemd/system/$unit" "$(<"$unit")"; done
+install_bundle() {
+  local file
+  for file in $(bundle_files); do
+    if ! cmp -s "$file" "$toolkit/$file"; then install -D -m 600 "$file" "$toolkit.new/$file"; fi
+  done
+  # One sync for all, and then renames: after a power cut each file is the old one or the new one.
+  if [[ -d $toolkit.new ]]; then
+    sync -f "$toolkit.new"
+    install -d "$toolkit"
+    for file in $(bundle_files); do
+      if ! cmp -s "$file" "$toolkit/$file"; then mv "$toolkit.new/$file" "$toolkit/"; fi
+    done
+    rm -r "$toolkit.new"
+  fi
+  comm -13 <(bundle_files | sort) <(ls -A "$toolkit") | (cd "$toolkit" && xargs -rd '\n' rm -rf --)
+}
+
+# Usage: put_unit SERVICE TARGET LINE... A newer bundle's unit makes the service's record stale, and so restarts it when
+# it is due. What 0.1.0 installed, which had no bundle, differs in nothing that is worth a restart.
+put_unit() {
+  if [[ -f $toolkit/SHA256SUMS && -f $2 && $(<"$2") != "$(printf '%s\n' "${@:3}")" ]]; then forget "$1"; fi
+  put_lines "${@:2}"
+}
+
+install_kubelet_drop_in() {
+  local lines=('[Unit]' 'After=containerd.service' '[Service]' "UnsetEnvironment=${proxy_variables[*]}")
   if [[ $SWAP == off ]]; then
     # Before every start, since swap comes back by more routes than fstab.
     lines+=('ExecStartPre=/sbin/swapoff -a')
     swapoff -a
   fi
-  put_lines /etc/systemd/system/kubelet.service.d/20-bulkhead.conf "${lines[@]}"
+  put_unit kubelet /etc/systemd/system/kubelet.service.d/20-bulkhead.conf "${lines[@]}"
+}
+
+install_units() {
+  put_public /etc/systemd/system/bulkhead-network.service "$(<bulkhead-network.service)"
+  put_unit balancer /etc/systemd/system/bulkhead-api.service "$(<bulkhead-api.service)"
+  chmod 644 /etc/systemd/system/bulkhead-api.service
+  install_kubelet_drop_in
   systemctl -q enable --no-reload bulkhead-network containerd kubelet
   [[ ! -f haproxy.cfg ]] || systemctl -q enable --no-reload bulkhead-api
+  # After a power cut no trap runs, so the next boot cleans up.
+  put_public /etc/tmpfiles.d/bulkhead.conf 'r! /etc/kubernetes/'{bootstrap-kubelet,super-admin}.conf
 }
 
 # networkd removes routes that it did not make, and reads its own settings only when it starts.
@@ -88,7 +117,7 @@ start_network() {
 finish_repair() {
   if [[ $(foreign_kubelet_flags) ]]; then
     cp --backup=numbered /etc/default/kubelet{,.before-bulkhead}
-    put_lines /etc/default/kubelet "KUBELET_EXTRA_ARGS=--node-ip=$NODE_ADDRESS --hostname-override=$NODE_NAME"
+    write_kubelet_flags
   fi
   put_lines "$state/repair" "$REPAIR"
   # Pulumi will not run this step again, so a power cut must not undo it.

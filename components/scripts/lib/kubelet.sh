@@ -4,7 +4,6 @@ source /usr/local/lib/bulkhead/drain.sh
 # shellcheck source=containerd.sh
 source /usr/local/lib/bulkhead/containerd.sh
 
-cri_socket=unix:///run/containerd/containerd.sock
 kubelet_config=/var/lib/kubelet/config.yaml
 kubelet_files=("$kubelet_config" /etc/default/kubelet /var/lib/kubelet/pki/serving.crt "$state/kubelet-revision")
 
@@ -19,8 +18,7 @@ wait_for_clock() {
 install_kubelet_flags() {
   [[ -z $(foreign_kubelet_flags) ]] ||
     fail "/etc/default/kubelet sets $(foreign_kubelet_flags). Move that to the kubelet setting, or discard it with a new repair value."
-  put_lines /etc/default/kubelet \
-    "KUBELET_EXTRA_ARGS=--node-ip=$NODE_ADDRESS --hostname-override=$NODE_NAME ${TAINTS:+--register-with-taints=$TAINTS}"
+  write_kubelet_flags "${TAINTS:+--register-with-taints=$TAINTS}"
 }
 
 install_kubelet_files() {
@@ -83,10 +81,15 @@ kubelet_is_healthy() {
   curl -fsS -m 2 http://127.0.0.1:10248/healthz
 }
 
+api_answers() {
+  [[ $(api_status GET /version) == [234]* ]]
+}
+
 # kubeadm reads the Node, which is missing if it was deleted or is newer than a restored backup.
 register_again() {
   local node=/api/v1/nodes/$NODE_NAME
-  if ! within 5 api GET "$node" 2>/dev/null; then
+  within 90 api_answers || fail "Cannot reach the API at $ENDPOINT. Check the control planes, and port 6443 to them."
+  if [[ $(api_status GET "$node") == 404 ]]; then
     # A kubelet registers only when it starts.
     systemctl restart kubelet
     within 120 api GET "$node" || fail "The kubelet does not register its Node. See 'journalctl -u kubelet'."
@@ -125,8 +128,8 @@ update_registration() {
 }
 
 converge_kubelet() {
-  install_kubelet_files
   register_again
+  install_kubelet_files
   if ! has_version kubelet; then
     drain "$NODE_NAME"
     forget kubelet
@@ -158,13 +161,10 @@ reboot_is_due() {
 
 # A step cannot outlive its host, so `resume` finishes this. Closing SSH keeps it from starting too early.
 reboot_soon() {
-  local delay=2
   drain "$NODE_NAME"
   touch /run/bulkhead-rebooting
   put_lines "$state/rebooted" "$REBOOT"
-  # Azure's agent needs time to report that this step succeeded.
-  [[ ! -d /var/lib/waagent ]] || delay=45
-  systemd-run -q --on-active="$delay" --timer-property=AccuracySec=1s systemctl reboot
+  systemd-run -q --on-active="${REBOOT_DELAY:-2}" --timer-property=AccuracySec=1s systemctl reboot
   systemctl stop ssh.socket ssh.service 2>/dev/null || true
 }
 

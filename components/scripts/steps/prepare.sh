@@ -13,8 +13,8 @@ configure_apt
 renew_repository_key
 install_os_packages
 install_kubernetes_packages
-install_toolkit
 install_units
+install_bundle
 configure_mirrors
 configure_containerd
 start_network

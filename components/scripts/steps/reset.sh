@@ -1,15 +1,26 @@
 #!/bin/bash
-# Undoes `prepare`. The packages stay.
+# Undoes `prepare`. The packages stay. Stored stacks call this by name, with CLUSTER_ID and NODE_NAME and no other setting.
 # shellcheck source=../lib/common.sh
-source ./common.sh
+source /usr/local/lib/bulkhead/common.sh
 
-if ! is_ours; then
+leave_a_strangers_host() {
+  is_ours && return
   echo "bulkhead: $NODE_NAME: this host is no longer that node, so it is left as it is." >&2
-  exit
-fi
+  exit 0
+}
+
+stop_services() {
+  systemctl -q disable --now bulkhead-api bulkhead-network kubelet
+  bash "$toolkit/network.sh" down
+}
+
+remove_files() {
+  rm -rf "$state" "$toolkit" /var/lib/bulkhead/restore.db /etc/default/kubelet \
+    /etc/{tmpfiles.d/bulkhead,needrestart/conf.d/bulkhead,sysctl.d/zz-bulkhead}.conf \
+    /etc/systemd/system/{bulkhead-*.service,kubelet.service.d/20-bulkhead.conf,containerd.service.d/bulkhead.conf}
+}
+
+leave_a_strangers_host
 wipe_node
-systemctl -q disable --now bulkhead-api bulkhead-network kubelet
-bash ./network.sh down
-rm -rf "$state" "$toolkit" /var/lib/bulkhead/restore.db /etc/default/kubelet \
-  /etc/{tmpfiles.d/bulkhead,needrestart/conf.d/bulkhead,sysctl.d/zz-bulkhead}.conf \
-  /etc/systemd/system/{bulkhead-*.service,kubelet.service.d/20-bulkhead.conf,containerd.service.d/bulkhead.conf}
+stop_services
+remove_files

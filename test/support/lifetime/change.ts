@@ -1,11 +1,11 @@
-// How a move's edit reaches the cluster: at once, or after a blow, or not at all.
+// How a move's edit reaches the cluster: at once, or after a fault, or not at all.
 import { setTimeout as sleep } from "node:timers/promises";
 import { brief, eventually } from "../cluster";
 import { cutConnection, cutPower, hasEnded, killPulumi, pressCtrlC } from "../interruptions";
 import { filesWithCredentials, learnEnrolmentKeys } from "./credentials";
 import type { Walk } from "./walk";
 
-export const blows = {
+export const faults = {
   "Pulumi killed": (cluster, command) => killPulumi(cluster, command),
   "Ctrl-C": (_cluster, command) => pressCtrlC(command),
   "connection cut": (cluster, _command, host) => cutConnection(cluster, host),
@@ -24,23 +24,23 @@ async function busyHost(walk: Walk, command, hosts: string[]) {
   }
 }
 
-/** Strikes the step that runs up to `seconds` after the command's first one began, and waits for the command to end. */
-export async function disturb(walk: Walk, command, seconds: number, choice = Object.keys(blows)) {
+/** Interrupts the step that runs up to `seconds` after the command's first one began, and waits for the command to end. */
+export async function disturb(walk: Walk, command, seconds: number, choice = Object.keys(faults)) {
   const { dice, cluster } = walk;
-  const [blow, delay, hosts] = [dice.pick(choice), dice.below(seconds * 1000), dice.shuffle([...walk.running])];
+  const [fault, delay, hosts] = [dice.pick(choice), dice.below(seconds * 1000), dice.shuffle([...walk.running])];
   await busyHost(walk, command, hosts);
   for (const due = Date.now() + delay; !hasEnded(command) && Date.now() < due;) await sleep(50);
   const host = await busyHost(walk, command, hosts);
   if (host) {
     const step = await cluster.tryOn(host, "tail -n 1 /run/bulkhead/step.sh");
-    walk.note(`  ${blow} after ${delay} ms, while ${host} runs the step that ends in \`${step.stdout}\``);
-    await blows[blow](cluster, command, host);
+    walk.note(`  ${fault} after ${delay} ms, while ${host} runs the step that ends in \`${step.stdout}\``);
+    await faults[fault](cluster, command, host);
   }
   const { exitCode, all } = await command;
-  if (!host && exitCode !== 0) throw new Error(`It failed before any blow:\n${brief(all)}`);
-  if (!host) walk.note(`  ${blow} after ${delay} ms came too late`);
+  if (!host && exitCode !== 0) throw new Error(`It failed before any fault:\n${brief(all)}`);
+  if (!host) walk.note(`  ${fault} after ${delay} ms came too late`);
 
-  // A step that outlives the blow holds its payload by right, on tmpfs.
+  // A step that outlives the fault holds its payload by right, on tmpfs.
   await learnEnrolmentKeys(walk);
   await eventually(async () => {
     expect((await filesWithCredentials(walk)).filter((file) => !file.includes(":/run/bulkhead/"))).toEqual([]);

@@ -4,7 +4,7 @@ import { eventually } from "../cluster";
 import { servedCertificate, stateOf } from "../inspect";
 import { ageCertificates } from "../renewal";
 import { loseControlPlanes, restore } from "../restore";
-import { blows, change, disturb } from "./change";
+import { faults, change, disturb } from "./change";
 import { expectWiped } from "./checks";
 import { filesWithCredentials } from "./credentials";
 import { type Task, versions, type Walk } from "./walk";
@@ -82,7 +82,7 @@ export const restoreBackup: Task = {
     for (const host of walk.controlPlanes) walk.running.delete(host);
     await loseControlPlanes(cluster, [walk.newName("cp")]);
     // A terminal would send Ctrl-C to the command's Pulumi as well, and a signal to the command alone does not.
-    const choice = Object.keys(blows).filter((blow) => blow !== "Ctrl-C");
+    const choice = Object.keys(faults).filter((fault) => fault !== "Ctrl-C");
     if (dice.toss()) await disturb(walk, cluster.bulkhead("restore", file, "--yes"), 45, choice);
     await restore(cluster, file);
     walk.undone.push(...walk.secrets.filter((name) => !secrets.includes(name)));

@@ -138,7 +138,7 @@ class Stack {
     expect(established.filter((name) => names.includes(name))).toEqual(
       this.disturbed.has("restart") ? established : [],
     );
-    const waitsFor = predecessors(ledger, [], 2, [names]);
+    const waitsFor = predecessors(ledger.members, [], 2, [names]);
     expect(names.filter((name) => !waitsFor.has(name)).length).toBeLessThanOrEqual(2);
   }
 }

@@ -1,4 +1,4 @@
-import { reviewCompletion, reviewRequest } from "../../../components/plan/ledger";
+import { fixedProblems, reviewCompletion, reviewRequest } from "../../../components/plan/ledger";
 import { dueOn, mayFound, neighbours, predecessors } from "../../../components/plan/order";
 
 /** "cp1 w1! w2@2": a control plane, a lost worker, and a worker in its second incarnation. */
@@ -96,14 +96,34 @@ test("a range can be corrected until the cluster is founded, but not in a ledger
   expect(reviewRequest({ ...ledger, revisions: undefined }, corrected).problems).toHaveLength(1);
 });
 
-test("the accounts of a node are remembered for as long as it is declared", () => {
-  const managing = (accounts) => edited("cp1 constructor", { constructor: { accounts } });
-  expect(play(managing(["a"]), managing(["b"])).ledger.accounts).toEqual({ constructor: ["a", "b"] });
-  expect(play(managing(["a"]), "cp1").ledger.accounts).toEqual({});
+describe("the cluster's id", () => {
+  const withCas = (pki) => declare("cp1", { fixed: { pki } });
+
+  test("is that of its first CAs, whatever comes after", () => {
+    const { record } = reviewRequest(undefined, withCas("first"));
+    expect(record.clusterId).toBe("first");
+    expect(reviewRequest(record, withCas("second")).record.clusterId).toBe("first");
+    expect(reviewRequest({ ...record, declared: withCas("second") }, withCas("second")).record.clusterId).toBe("first");
+  });
+
+  test("stays as it was in a ledger from 0.1.0", () => {
+    const old = { ...reviewRequest(undefined, withCas("first")).record, clusterId: undefined };
+    expect(reviewRequest(old, withCas("second")).record.clusterId).toBe("first");
+  });
+});
+
+test("a preview that does not know the endpoint passes, and one that does not know the CAs is refused", () => {
+  const unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+  const old = { controlPlaneEndpoint: "lb:6443", pki: "first" };
+  expect(fixedProblems(old, { ...old, controlPlaneEndpoint: unknown })).toEqual([]);
+  expect(fixedProblems(old, { ...old, pki: unknown })).toMatchObject([{ key: "pki" }]);
 });
 
 describe("order", () => {
-  const order = (ledger, lanes) => Object.fromEntries(predecessors(ledger, ["cp1", "cp2"], lanes));
+  function order({ members, rollout }, lanes) {
+    const due = members.filter((member) => member.name.startsWith("w") && dueOn(member, rollout, undefined, {}).restart);
+    return Object.fromEntries(predecessors(members, ["cp1", "cp2"], lanes, [due.map(({ name }) => name)]));
+  }
 
   test("control planes go oldest first, and new workers all at once", () => {
     expect(order(play("cp2 w1", "cp1 cp2 w1 w2 w3").ledger, 1)).toEqual({ cp1: "cp2" });

@@ -16,19 +16,19 @@ function providerOf<Declared, Kept>(review: Reviewer<Declared, Kept>): pulumi.dy
   };
 }
 
-export type Remembered<Kept> = pulumi.Resource & { [Field in keyof Kept]-?: pulumi.Output<Kept[Field]> };
+export type Recorded<Kept> = pulumi.Resource & { [Field in keyof Kept]-?: pulumi.Output<Kept[Field]> };
 
 /**
  * A program cannot read its old state, but a dynamic resource's `check` can. What `review` returns is kept for the
  * next run, and its problems refuse this one. `fields` names what the record holds besides `declared`.
  */
-export function remember<Declared, Kept extends { declared: Declared }>(
+export function keepRecord<Declared, Kept extends { declared: Declared }>(
   name: string,
   args: { declared: pulumi.Input<object>; review: Reviewer<Declared, Kept>; fields?: (keyof Kept)[] },
   opts?: pulumi.CustomResourceOptions,
-): Remembered<Kept> {
+): Recorded<Kept> {
   const outputs = Object.fromEntries((args.fields ?? []).map((field) => [field, undefined]));
-  return new Memory(providerOf(args.review), name, { ...outputs, declared: args.declared }, opts) as never;
+  return new StackRecord(providerOf(args.review), name, { ...outputs, declared: args.declared }, opts) as never;
 }
 
-class Memory extends pulumi.dynamic.Resource {}
+class StackRecord extends pulumi.dynamic.Resource {}

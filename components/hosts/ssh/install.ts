@@ -1,0 +1,41 @@
+// Runs in Pulumi's dynamic provider, not in the program.
+import { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { SshAccess } from "../../plan/inventory";
+import { bundle } from "../bundle";
+import { addFiles } from "../payload";
+import { standalone } from "./command-line";
+import { connect, type Connection } from "./connection";
+import { capture } from "./execute";
+import type { InstallationInputs } from "./installation";
+
+const DIAL_FOR_MS = 120_000;
+const SILENCE_MS = 60_000;
+
+/** A machine that is starting refuses the connection at first, then perhaps the key. */
+async function dial(access: SshAccess): Promise<Connection> {
+  const deadline = Date.now() + DIAL_FOR_MS;
+  for (let pause = 250; ; pause = Math.min(pause * 2, 5000)) {
+    const connection = connect(access, SILENCE_MS);
+    try {
+      await connection.client;
+      return connection;
+    } catch (error) {
+      await connection.close();
+      if (Date.now() > deadline) throw error;
+    }
+    await sleep(pause);
+  }
+}
+
+export async function install({ access, script, deadlineSeconds, stdin }: InstallationInputs): Promise<void> {
+  const { client, close } = await dial(access);
+  const input = Readable.from([addFiles(stdin, bundle().files)]);
+  const command = standalone(script, deadlineSeconds);
+  const { exitCode, stderr: printed } = await capture(await client, access.host, command, input).finally(close);
+  // The runner ends by calling scrub.sh, which a host that was refused never got.
+  const stderr = printed.replace(/^.*\/scrub\.sh: .*\n/m, "");
+  if (exitCode !== 0) throw new Error(stderr.trim() || `The step on ${access.host} ended with status ${exitCode}.`);
+  // Pulumi shows what a provider prints, and these are the survey's warnings.
+  process.stderr.write(stderr);
+}

@@ -1,0 +1,43 @@
+import * as pulumi from "@pulumi/pulumi";
+import { digest } from "../../plan/digest";
+import type { SshAccess } from "../../plan/inventory";
+
+export interface InstallationInputs {
+  access: SshAccess;
+  script: string;
+  deadlineSeconds: number;
+  /** The payload, without the bundle's files. */
+  stdin: string;
+}
+
+type Stored = InstallationInputs & { digest: string };
+
+const installer = require.resolve("./install");
+
+// Pulumi serialises this for every node, so it only points at the code. The path differs between machines, which is
+// why `diff` does not leave the comparison to the engine.
+async function install(inputs: Stored): Promise<{ id: string; outs: { digest: string } }> {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- An import would be serialised too.
+  await (require(installer) as typeof import("./install")).install(inputs);
+  return { id: "bundle", outs: { digest: inputs.digest } };
+}
+
+const provider: pulumi.dynamic.ResourceProvider = {
+  diff: async (_id, olds: Stored, news: Stored) => ({ changes: olds.digest !== news.digest }),
+  create: install,
+  update: (_id, _olds, news: Stored) => install(news),
+};
+
+/**
+ * Runs the step that installs the bundle. A Command would keep the bundle in state, twice for each node; this reads it
+ * from the package as it connects. Deleting it does nothing.
+ */
+export class Installation extends pulumi.dynamic.Resource {
+  constructor(
+    name: string,
+    inputs: { [Key in keyof InstallationInputs]: pulumi.Input<InstallationInputs[Key]> },
+    opts?: pulumi.CustomResourceOptions,
+  ) {
+    super(provider, name, { ...inputs, digest: pulumi.all<unknown>(Object.values(inputs)).apply(digest) }, opts);
+  }
+}
