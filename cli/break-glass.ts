@@ -6,6 +6,7 @@ import { Pkcs10CertificateRequestGenerator } from "@peculiar/x509";
 import { Command, Option } from "commander";
 import { quote } from "shell-quote";
 import YAML from "yaml";
+import { readScript } from "../components/hosts/scripts";
 import { adminGroups } from "../components/plan/core-bindings";
 import type { Inventory } from "../components/plan/inventory";
 import { parseKubeconfig } from "./kubeconfig";
@@ -74,7 +75,10 @@ export function repairBindings(inventory: Inventory, choice: ControlPlaneChoice 
     roleRef: { apiGroup, kind: "ClusterRole", name: "cluster-admin" },
     subjects: [{ apiGroup, kind: "Group", name }],
   }));
-  const script = cliScript("scripts/member.sh", "scripts/api.sh", "scripts/sign.sh", "scripts/repair-bindings.sh");
+  const script = [
+    readScript("lib/api.sh"),
+    cliScript("scripts/member.sh", "scripts/sign.sh", "scripts/repair-bindings.sh"),
+  ].join("\n");
   return onAnyControlPlane(inventory, choice, (remote, { address }) =>
     outputOf(remote, script, {
       CLUSTER_ID: inventory.clusterId,

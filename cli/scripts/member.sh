@@ -8,4 +8,8 @@ fail() {
   exit 1
 }
 
-[[ $(cut -d ' ' -f 1 /etc/bulkhead/member 2>/dev/null) == "$CLUSTER_ID" ]] || fail "it is not a member of this cluster"
+check_membership() {
+  [[ $(cut -d ' ' -f 1 /etc/bulkhead/member 2>/dev/null) == "$CLUSTER_ID" ]] || fail "it is not a member of this cluster"
+}
+
+check_membership

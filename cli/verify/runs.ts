@@ -15,7 +15,8 @@ export interface Run {
 /** Each probe gets a subshell, so that one that gives up does not stop the next. */
 export function probeScript(probes: string[]): string {
   return [
-    cliScript("scripts/api.sh", "verify/probes/facts.sh"),
+    readScript("lib/api.sh"),
+    cliScript("verify/probes/facts.sh"),
     ...(probes.includes("accounts") ? [`survey() (\n${surveyScript()}\n)`] : []),
     ...(probes.includes("traffic") ? [readScript("lib/pod-traffic.sh")] : []),
     "fact begin",

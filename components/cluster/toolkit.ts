@@ -8,7 +8,7 @@ const libraries = (...names: string[]): string[] => names.map((name) => `lib/${n
 
 const everyNode = [
   ...libraries("host", "packages", "repository-key", "runtime", "containerd"),
-  ...libraries("drain", "kubelet", "neighbour", "pod-traffic"),
+  ...libraries("api", "drain", "kubelet", "neighbour", "pod-traffic"),
   ...["network.sh", "scrub.sh", "containerd-1.toml", "containerd-2.toml"].map((name) => `host/${name}`),
   ...["api", "network"].map((name) => `host/bulkhead-${name}.service`),
   // Just before the survey, which starts with the same text, so that compression stores it once.

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034,SC2154 # api.sh reads $server and sets $status.
+# shellcheck shell=bash disable=SC2154 # api.sh sets $status.
 # Tries this control plane's own API server, since one of several may be set up wrongly. Settings: NODE, ADDRESS.
 
 # The arguments of the running process: the manifest may say otherwise.
@@ -10,23 +10,47 @@ running_arguments() {
   return 1
 }
 
-if arguments=$(running_arguments); then
-  argument() { sed -n "s/^--$1=//p" <<<"$arguments" | tail -n 1; }
-  authority=$(argument kubelet-certificate-authority)
-  fact kubelet-authority "$authority" "${authority:+$(openssl x509 -in "$authority" -noout -pubkey | key_id)}"
-  tokens=$(argument token-auth-file)
-  { [[ -z $tokens ]] || grep -lF system:masters -- "$tokens"; } | list masters-token-files
-fi
+# Usage: flag_value NAME <ARGUMENTS
+flag_value() {
+  sed -n "s/^--$1=//p" | tail -n 1
+}
 
-use_kubeconfig /etc/kubernetes/admin.conf || exit
-server=https://$ADDRESS:6443
-call GET "/api/v1/nodes/$NODE/proxy/healthz"
-answer reach-kubelet
-[[ $status != 000 ]] || exit
+# Usage: report_kubelet_authority FILE_OR_NOTHING
+report_kubelet_authority() {
+  local id=
+  [[ -z $1 ]] || id=$(openssl x509 -in "$1" -noout -pubkey | key_id)
+  fact kubelet-authority "$1" "$id"
+}
+
+# Usage: report_masters_tokens FILE_OR_NOTHING
+report_masters_tokens() {
+  { [[ -z $1 ]] || grep -lF system:masters -- "$1"; } | list masters-token-files
+}
+
+report_flags() {
+  local arguments
+  arguments=$(running_arguments) || return
+  report_kubelet_authority "$(flag_value kubelet-certificate-authority <<<"$arguments")"
+  report_masters_tokens "$(flag_value token-auth-file <<<"$arguments")"
+}
+
+# Fails if the API server does not answer at all.
+try_reaching_kubelet() {
+  api_call GET "/api/v1/nodes/$NODE/proxy/healthz"
+  answer reach-kubelet
+  [[ $status != 000 ]]
+}
 
 # The scheduler may create Leases and may not finalise Nodes, so only the admission plugin can refuse this.
-call POST '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases?dryRun=All' '{
-  "apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"generateName": "bulkhead-verify-",
-  "ownerReferences": [{"apiVersion": "v1", "kind": "Node", "name": "none", "uid": "0", "blockOwnerDeletion": true}]}}' \
-  -H 'Impersonate-User: system:kube-scheduler'
-answer unentitled-owner
+try_unentitled_owner() {
+  api_call POST '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases?dryRun=All' '{
+    "apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"generateName": "bulkhead-verify-",
+    "ownerReferences": [{"apiVersion": "v1", "kind": "Node", "name": "none", "uid": "0", "blockOwnerDeletion": true}]}}' \
+    -H 'Impersonate-User: system:kube-scheduler'
+  answer unentitled-owner
+}
+
+report_flags
+use_local_admin || exit
+try_reaching_kubelet || exit
+try_unentitled_owner

@@ -17,10 +17,24 @@ list() {
   fact "$1" "${#lines[@]}" "${lines[@]:0:4}"
 }
 
+# list_output NAME COMMAND...: lists what the command prints, unless it fails.
+list_output() {
+  local printed
+  printed=$("${@:2}") || return
+  printf %s "$printed" | list "$1"
+}
+
 # answer NAME: the outcome of the last API call.
 answer() {
-  # shellcheck disable=SC2154 # Set by call.
-  fact "$1" "$status" "$(refusal | cut -c 1-240)"
+  # shellcheck disable=SC2154 # Set by api_call.
+  fact "$1" "$status" "$(api_error | cut -c 1-240)"
+}
+
+# Makes the API calls that follow go to this control plane's own API server, as its administrator.
+use_local_admin() {
+  use_kubeconfig /etc/kubernetes/admin.conf || return
+  # shellcheck disable=SC2034 # api.sh reads it.
+  api_server=$ADDRESS:6443
 }
 
 # key_id <PUBLIC_KEY_PEM: the start of the SHA-256 of its DER.

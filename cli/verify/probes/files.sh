@@ -6,17 +6,23 @@ root=${SEARCH_ROOT-}
 # Images, etcd's database and pods' volumes belong to the workloads, and can be of any size.
 skipped=(/proc /sys /snap /usr/{bin,sbin,include,lib,lib64,libexec,share,src} /var/lib/{containerd,docker,etcd,kubelet/pods}
   /run/containerd /var/log/{pods,journal})
-pruned=(-fstype 'nfs' -o -fstype 'nfs4' -o -fstype 'cifs' -o -fstype 'ceph')
-for folder in "${skipped[@]}"; do pruned+=(-o -path "$root$folder"); done
-
 token='token"?[:=] *"?[a-z0-9]{6}\.[a-z0-9]{16}\b'
-# PEM, PEM in base64 as in a kubeconfig, and that in base64 again, at each of its three alignments.
-markers=(-e '-----BEGIN (CERTIFICATE|(EC |RSA )?PRIVATE KEY)' -e LS0tLS1CRUdJTi -e "$token")
-for padding in '' x xx; do markers+=(-e "$(printf %s "${padding}LS0tLS1CRUdJTi" | base64 | cut -c 5-16)"); done
 
+small_local_files() {
+  local folder pruned=(-fstype 'nfs' -o -fstype 'nfs4' -o -fstype 'cifs' -o -fstype 'ceph')
+  for folder in "${skipped[@]}"; do
+    pruned+=(-o -path "$root$folder")
+  done
+  find "$root/" \( "${pruned[@]}" \) -prune -o -type f -size -1025k -size +0 -print0 2>/dev/null
+}
+
+# Files with PEM, PEM in base64 as in a kubeconfig, or that in base64 again, at each of its three alignments.
 candidates() {
-  find "$root/" \( "${pruned[@]}" \) -prune -o -type f -size -1025k -size +0 -print0 2>/dev/null |
-    xargs -0 -r grep -lZE "${markers[@]}" -- 2>/dev/null
+  local padding markers=(-e '-----BEGIN (CERTIFICATE|(EC |RSA )?PRIVATE KEY)' -e LS0tLS1CRUdJTi -e "$token")
+  for padding in '' x xx; do
+    markers+=(-e "$(printf %s "${padding}LS0tLS1CRUdJTi" | base64 | cut -c 5-16)")
+  done
+  small_local_files | xargs -0 -r grep -lZE "${markers[@]}" -- 2>/dev/null
 }
 
 # Passes text on, and with it the decoding of every long run of base64.
@@ -64,12 +70,43 @@ inspect() {
   done
 }
 
-step_running() { [[ -d $root/run/bulkhead ]] && systemctl -q is-active bulkhead-step; }
+check_tools() {
+  local tool
+  for tool in find xargs grep base64 openssl; do
+    command -v "$tool" >/dev/null || return
+  done
+}
 
-for tool in find xargs grep base64 openssl; do command -v "$tool" >/dev/null || exit; done
 # A step holds credentials by right while it runs.
-if step_running; then fact step-running && exit; fi
-found=$(candidates | while IFS= read -r -d '' file; do inspect "$file"; done)
-if step_running; then fact step-running && exit; fi
-[[ ! -s $root/etc/kubernetes/bootstrap-kubelet.conf ]] || found+=$'\nbootstrap /etc/kubernetes/bootstrap-kubelet.conf'
-for kind in masters bootstrap ca-key; do sed -n "s/^$kind //p" <<<"$found" | list "$kind-files"; done
+exit_if_step_running() {
+  if [[ -d $root/run/bulkhead ]] && systemctl -q is-active bulkhead-step; then
+    fact step-running
+    exit
+  fi
+}
+
+inspect_candidates() {
+  local file
+  candidates | while IFS= read -r -d '' file; do
+    inspect "$file"
+  done
+}
+
+# Sets $found to lines of kind and path.
+search_files() {
+  found=$(inspect_candidates)
+}
+
+report_files() {
+  local kind
+  [[ ! -s $root/etc/kubernetes/bootstrap-kubelet.conf ]] || found+=$'\nbootstrap /etc/kubernetes/bootstrap-kubelet.conf'
+  for kind in masters bootstrap ca-key; do
+    sed -n "s/^$kind //p" <<<"$found" | list "$kind-files"
+  done
+}
+
+check_tools || exit
+exit_if_step_running
+search_files
+exit_if_step_running
+report_files

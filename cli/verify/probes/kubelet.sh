@@ -1,18 +1,36 @@
 # shellcheck shell=bash
-# Calls this node's own kubelet as a stranger would. Settings: ADDRESS.
-quiet=(-o /dev/null -w '%{http_code}')
-anonymously() { curl -q -s --noproxy '*' --max-time 5 "${quiet[@]}" "$@"; }
+# Calls this node's own kubelet as a caller with no rights would. Settings: ADDRESS.
+status_only=(-o /dev/null -w '%{http_code}')
 
-fact kubelet-anonymous "$(anonymously --insecure "https://$ADDRESS:10250/pods")"
+anonymously() {
+  curl -q -s --noproxy '*' --max-time 5 "${status_only[@]}" "$@"
+}
+
+try_anonymous_caller() {
+  fact kubelet-anonymous "$(anonymously --insecure "https://$ADDRESS:10250/pods")"
+}
 
 # A node's credential is valid, and has no right to the kubelet API.
-if use_kubeconfig /etc/kubernetes/kubelet.conf; then
-  fact kubelet-unprivileged "$(curl_as_client --insecure "${quiet[@]}" "https://$ADDRESS:10250/pods")"
-fi
+try_unprivileged_caller() {
+  local code
+  use_kubeconfig /etc/kubernetes/kubelet.conf || return
+  code=$(curl_as_client --connect-timeout 10 --insecure "${status_only[@]}" "https://$ADDRESS:10250/pods")
+  fact kubelet-unprivileged "$code"
+}
 
-port=$(sed -n 's/^ *"\?readOnlyPort"\?: *\([1-9][0-9]*\).*/\1/p' /var/lib/kubelet/config.yaml)
-: "${port:=10255}"
-fact kubelet-read-only "$(anonymously "http://$ADDRESS:$port/pods")" "$port"
+try_read_only_port() {
+  local port
+  port=$(sed -n 's/^ *"\?readOnlyPort"\?: *\([1-9][0-9]*\).*/\1/p' /var/lib/kubelet/config.yaml)
+  port=${port:-10255}
+  fact kubelet-read-only "$(anonymously "http://$ADDRESS:$port/pods")" "$port"
+}
 
-anonymously --cacert /etc/kubernetes/pki/ca.crt "https://$ADDRESS:10250/healthz" >/dev/null
-fact kubelet-certificate "$?"
+verify_serving_certificate() {
+  anonymously --cacert /etc/kubernetes/pki/ca.crt "https://$ADDRESS:10250/healthz" >/dev/null
+  fact kubelet-certificate "$?"
+}
+
+try_anonymous_caller
+try_unprivileged_caller
+try_read_only_port
+verify_serving_certificate

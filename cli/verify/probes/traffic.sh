@@ -3,7 +3,9 @@
 # Settings: NEXT_NODE and CONTROL_PLANE (addresses, where there is such a peer), and WAIT_SECONDS.
 network=/etc/bulkhead/network.json
 
-as_pod() { nsenter --net="$probe" "$@"; }
+as_pod() {
+  nsenter --net="$probe" "$@"
+}
 
 probe_state() {
   local range
@@ -19,8 +21,8 @@ probe_state() {
   fi
 }
 
-# persist UNTIL COMMAND...: tries three times, and on until this run is UNTIL seconds old. Ends as the last try did.
-persist() {
+# retry UNTIL COMMAND...: tries three times, and on until this run is UNTIL seconds old. Ends as the last try did.
+retry() {
   local tries=0 code
   until "${@:2}"; do
     code=$?
@@ -30,7 +32,7 @@ persist() {
 }
 
 # What on this host would explain a failure. None of it is one by itself.
-suspects() {
+report_likely_causes() {
   local chain
   [[ $(</proc/sys/net/ipv4/ip_forward) != 0 ]] || fact forwarding-off
   chain=$(nft -j list chains | jq -r 'first(.nftables[].chain // empty
@@ -40,7 +42,7 @@ suspects() {
 
 # try_peer FACT NODE_ADDRESS
 try_peer() {
-  if persist 0 reaches_probe_of "$2"; then
+  if retry 0 reaches_probe_of "$2"; then
     fact "$1" reached
   elif [[ $(jq .routes "$network") != null && $(ip route get "$(probe_address_of "$2")") != *" via $2 "* ]]; then
     fact "$1" no-route
@@ -57,9 +59,10 @@ calls_service() {
 
 try_service() {
   local address
-  use_kubeconfig /etc/kubernetes/kubelet.conf && call GET /api/v1/namespaces/default/services/kubernetes || return
+  use_kubeconfig /etc/kubernetes/kubelet.conf || return
+  api_call GET /api/v1/namespaces/default/services/kubernetes || return
   address=$(jq -er .spec.clusterIP <<<"$body") || return
-  if persist "$WAIT_SECONDS" calls_service "$address"; then
+  if retry "$WAIT_SECONDS" calls_service "$address"; then
     fact service "$address" reached
   else
     fact service "$address" lost
@@ -81,19 +84,30 @@ look_up() {
 
 try_dns() {
   local server domain found
-  server=$(kubelet_setting clusterDNS) && domain=$(kubelet_setting clusterDomain) || return
+  server=$(kubelet_setting clusterDNS) || return
+  domain=$(kubelet_setting clusterDomain) || return
   # getent gives 2 for a name that it did not find. Any other failure is of the probe's own making.
-  persist "$WAIT_SECONDS" look_up "$server" "kubernetes.default.svc.${domain%.}" || (($? == 2)) || return
+  retry "$WAIT_SECONDS" look_up "$server" "kubernetes.default.svc.${domain%.}" || (($? == 2)) || return
   fact dns "$server" "${found%% *}"
 }
 
-state=$(probe_state) || exit
-fact pod-probe "$state"
-[[ $state == ready ]] || exit
-suspects
+# Fails unless traffic can be sent from it.
+report_probe() {
+  local state
+  state=$(probe_state) || return
+  fact pod-probe "$state"
+  [[ $state == ready ]]
+}
+
 # Side by side, so that their timeouts do not add up.
-[[ -z ${NEXT_NODE-} ]] || try_peer pods-of-next "$NEXT_NODE" &
-[[ -z ${CONTROL_PLANE-} ]] || try_peer pods-of-control-plane "$CONTROL_PLANE" &
-try_service &
-try_dns &
-wait
+try_destinations() {
+  [[ -z ${NEXT_NODE-} ]] || try_peer pods-of-next "$NEXT_NODE" &
+  [[ -z ${CONTROL_PLANE-} ]] || try_peer pods-of-control-plane "$CONTROL_PLANE" &
+  try_service &
+  try_dns &
+  wait
+}
+
+report_probe || exit
+report_likely_causes
+try_destinations

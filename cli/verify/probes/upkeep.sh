@@ -1,21 +1,27 @@
-# shellcheck shell=bash disable=SC2154 # api.sh sets $cert.
+# shellcheck shell=bash
 # Whether this host is as the last `up` left it, and when its certificates end. Settings: ADDRESS, ROLE.
-fact member "$(cat /etc/bulkhead/member 2>/dev/null)"
-if [[ -s /etc/bulkhead/applied.sha256 ]]; then
+
+report_membership() {
+  fact member "$(cat /etc/bulkhead/member 2>/dev/null)"
+}
+
+report_edited_files() {
+  [[ -s /etc/bulkhead/applied.sha256 ]] || return
   sha256sum --check --quiet /etc/bulkhead/applied.sha256 2>/dev/null | sed 's/: FAILED.*//' | list edited-files
-fi
+}
 
 # end_of LABEL <CERTIFICATE
 end_of() {
   local end
-  end=$(openssl x509 -noout -enddate -dateopt iso_8601 2>/dev/null) && echo "${end#notAfter=}|$1"
+  end=$(openssl x509 -noout -enddate -dateopt iso_8601 2>/dev/null) || return
+  echo "${end#notAfter=}|$1"
 }
 
 served_at() {
   timeout 5 openssl s_client -connect "$ADDRESS:$1" </dev/null 2>/dev/null | end_of "the certificate served on port $1"
 }
 
-ends() {
+expiry_dates() {
   local file
   shopt -s nullglob
   for file in /etc/kubernetes/pki/{,etcd/}*.crt /var/lib/kubelet/pki/{serving.crt,kubelet-client-current.pem}; do
@@ -30,4 +36,12 @@ ends() {
   [[ $ROLE != control-plane ]] || served_at 6443
 }
 
-IFS='|' read -r end label < <(ends | sort) && fact first-expiry "$end" "$label"
+report_first_expiry() {
+  local end label
+  IFS='|' read -r end label < <(expiry_dates | sort) || return
+  fact first-expiry "$end" "$label"
+}
+
+report_membership
+report_edited_files
+report_first_expiry

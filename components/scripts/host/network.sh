@@ -9,8 +9,7 @@ probe=/run/bulkhead-probe/net
 
 # A route to every node that there can ever be, so a new node needs no step on the old ones.
 routes() {
-  jq -r --arg protocol "$protocol" '
-    def dotted: [. / 16777216, . / 65536 % 256, . / 256 % 256, . % 256 | floor] | join(".");
+  jq -r --arg protocol "$protocol" "$jq_dotted"'
     .address as $self | .routes // empty | range(1; .count - 1) as $place
     | (.nodes + $place | dotted) as $node | select($node != $self)
     | "route replace \(.pods + $place * pow(2; 32 - .mask) | dotted)/\(.mask) via \($node) proto \($protocol)"
@@ -36,18 +35,20 @@ remove_probe() {
   rm -rf "${probe%/*}"
 }
 
-# An empty network namespace, wired as the ptp plugin wires a pod, at the one address of the range that no pod gets.
 # `ip netns` is avoided: it would mount over the folder that holds the pods' namespaces.
+create_probe() {
+  remove_probe
+  install -D -m 600 /dev/null "$probe"
+  unshare --net="$probe" true
+  ip link add vethprobe address 02:62:68:00:00:01 type veth peer name eth0 netns "$probe"
+}
+
+# An empty network namespace, wired as the ptp plugin wires a pod, at the one address of the range that no pod gets.
 add_probe() {
   local address gateway
   address=$(jq -r '.podRange / "/" | first' "$facts")
   gateway=${address%.*}.$((${address##*.} + 1))
-  if ! ip link show vethprobe >/dev/null 2>&1; then
-    remove_probe
-    install -D -m 600 /dev/null "$probe"
-    unshare --net="$probe" true
-    ip link add vethprobe address 02:62:68:00:00:01 type veth peer name eth0 netns "$probe"
-  fi
+  ip link show vethprobe >/dev/null 2>&1 || create_probe
   printf '%s\n' "link set vethprobe up" "address replace $gateway/32 dev vethprobe" "route replace $address dev vethprobe" |
     ip -batch -
   printf '%s\n' "link set lo up" "link set eth0 up" "address replace $address/32 dev eth0" \
@@ -57,20 +58,49 @@ add_probe() {
     add chain ip probe input { type filter hook input priority 0; }; add rule ip probe input ip protocol icmp drop'
 }
 
-if [[ $1 == down ]]; then
-  remove_probe
+remove_routes() {
   ip route flush proto "$protocol"
-  for table in "ip bulkhead" "ip kube-proxy" "ip6 kube-proxy"; do nft "delete table $table" 2>/dev/null || true; done
-  rm -f /etc/cni/net.d/10-bulkhead.conflist
-  exit
-fi
+}
 
-nft -f /etc/bulkhead/firewall.nft
-echo 1 >/proc/sys/net/ipv4/ip_forward
-[[ $(jq .routes "$facts") != null ]] || ip route flush proto "$protocol"
-routes | ip -batch -
-[[ $(jq .podRange "$facts") != null ]] || exit 0
-add_probe
+install_routes() {
+  [[ $(jq .routes "$facts") != null ]] || remove_routes
+  routes | ip -batch -
+}
+
 # Renamed into place: a moment without it would make the node NotReady.
-cni_config | install -D -m 600 /dev/stdin /etc/cni/net.d/bulkhead.new
-mv /etc/cni/net.d/{bulkhead.new,10-bulkhead.conflist}
+install_cni_config() {
+  cni_config | install -D -m 600 /dev/stdin /etc/cni/net.d/bulkhead.new
+  mv /etc/cni/net.d/{bulkhead.new,10-bulkhead.conflist}
+}
+
+remove_firewall() {
+  local table
+  for table in "ip bulkhead" "ip kube-proxy" "ip6 kube-proxy"; do
+    nft "delete table $table" 2>/dev/null || true
+  done
+}
+
+up() {
+  # Not at the top: a reset sends this file alone.
+  # shellcheck source=../lib/pod-traffic.sh
+  source "${BASH_SOURCE%/*}/pod-traffic.sh"
+  nft -f /etc/bulkhead/firewall.nft
+  echo 1 >/proc/sys/net/ipv4/ip_forward
+  install_routes
+  is_routed || return 0
+  add_probe
+  install_cni_config
+}
+
+down() {
+  remove_probe
+  remove_routes
+  remove_firewall
+  rm -f /etc/cni/net.d/10-bulkhead.conflist
+}
+
+if [[ $1 == down ]]; then
+  down
+else
+  up
+fi

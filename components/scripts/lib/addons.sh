@@ -12,16 +12,27 @@ apply_corefile() {
 # kubeadm refuses to migrate the Corefile of a running CoreDNS that it does not know. Then the Corefile stays as it is.
 install_coredns() {
   local phase=(kubeadm init phase addon coredns --config "$state/kubeadm.yaml")
-  "${phase[@]}" >coredns.log 2>&1 && return
-  grep -q 'unable to get list of changes' coredns.log || { cat coredns.log && return 1; }
-  "${phase[@]}" --print-manifest | kube create --dry-run=client --validate=false -o json -f - |
-    jq 'select(.kind != "ConfigMap") | del(.spec.replicas)' >coredns.json && apply coredns.json
+  if "${phase[@]}" >coredns.log 2>&1; then return; fi
+  if ! grep -q 'unable to get list of changes' coredns.log; then
+    cat coredns.log
+    return 1
+  fi
+  "${phase[@]}" --print-manifest |
+    kube create --dry-run=client --validate=false -o json -f - |
+    jq 'select(.kind != "ConfigMap") | del(.spec.replicas)' >coredns.json || return
+  apply coredns.json
+}
+
+has_kube_proxy() {
+  api GET /apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy >/dev/null 2>&1
 }
 
 install_addons() {
   local running=false
-  if api GET /apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy >/dev/null 2>&1; then running=true; fi
-  if $running && [[ ! -f Corefile ]]; then quietly kube -n kube-system delete configmap -l bulkhead/corefile; fi
+  if has_kube_proxy; then running=true; fi
+  if $running && [[ ! -f Corefile ]]; then
+    quietly kube -n kube-system delete configmap -l bulkhead/corefile
+  fi
   # Before, so that CoreDNS starts with it; after, because kubeadm may migrate it.
   apply_corefile
   within 60 install_coredns

@@ -5,6 +5,7 @@ shopt -s inherit_errexit
 
 export toolkit=/usr/local/lib/bulkhead
 state=/etc/bulkhead
+# shellcheck disable=SC2034 # The other libraries and the survey use it.
 kubelet_client=/var/lib/kubelet/pki/kubelet-client-current.pem
 
 # A host's own proxy is for the way out. It cannot reach the cluster, and kubeadm would copy it into manifests.
@@ -107,19 +108,6 @@ foreign_kubelet_flags() {
   [[ -f /etc/default/kubelet ]] || return 0
   sed -E '/^\s*#/d; s/KUBELET_EXTRA_ARGS=//; s/--(node-ip|hostname-override|register-with-taints)=\S+//g; s/=\S*//g' \
     /etc/default/kubelet | tr -d "\"'\r" | xargs
-}
-
-# Usage: api METHOD PATH [BODY [CURL_OPTION...]]. Speaks as the kubelet, unless a step has said otherwise.
-api() {
-  local type=application/json
-  [[ $1 != PATCH ]] || type=application/merge-patch+json
-  curl -sS --fail-with-body -m 20 --cacert "${api_ca:-/etc/kubernetes/pki/ca.crt}" --cert "${api_client:-$kubelet_client}" \
-    -X "$1" -H "Content-Type: $type" ${3:+-d "$3"} "${@:4}" "https://${api_server:-$ENDPOINT}$2"
-}
-
-# Writes the certificate and key of a kubeconfig, as curl takes them.
-client_of() {
-  sed -n 's/^ *client-\(certificate\|key\)-data: //p' "$1" | while read -r data; do printf %s "$data" | base64 -d; done
 }
 
 # Usage: patiently APT_PROGRAM ARGUMENT... Another apt is waited for, never killed.

@@ -25,18 +25,23 @@ issue_client() {
     -addext keyUsage=critical,digitalSignature -addext extendedKeyUsage=clientAuth
 }
 
-# A control plane holds the CA, so its kubelet needs no API server to get a certificate.
-issue_kubelet_client() {
-  issue_client "/O=system:nodes/CN=system:node:$NODE_NAME" kubelet.key kubelet.crt
-  cat kubelet.crt kubelet.key >kubelet.pem
-  put kubelet.pem "${kubelet_client/current/issued}"
-  ln -sf "${kubelet_client/current/issued}" "$kubelet_client"
+kubelet_kubeconfig() {
   jq -n --arg server "https://$ENDPOINT" --arg ca "$(base64 -w0 ca.crt)" --arg pem "$kubelet_client" '{
     apiVersion: "v1", kind: "Config", "current-context": "default",
     clusters: [{ name: "default", cluster: { server: $server, "certificate-authority-data": $ca } }],
     users: [{ name: "default", user: { "client-certificate": $pem, "client-key": $pem } }],
     contexts: [{ name: "default", context: { cluster: "default", user: "default" } }]
-  }' >kubelet.conf
+  }'
+}
+
+# A control plane holds the CA, so its kubelet needs no API server to get a certificate.
+issue_kubelet_client() {
+  local issued=${kubelet_client/current/issued}
+  issue_client "/O=system:nodes/CN=system:node:$NODE_NAME" kubelet.key kubelet.crt
+  cat kubelet.crt kubelet.key >kubelet.pem
+  put kubelet.pem "$issued"
+  ln -sf "$issued" "$kubelet_client"
+  kubelet_kubeconfig >kubelet.conf
   put kubelet.conf /etc/kubernetes/kubelet.conf
 }
 
@@ -45,23 +50,44 @@ kubeadm_config() {
   jq -cr '"---", .' init.json "$1" kubelet.json kube-proxy.json
 }
 
-stage_certificates() {
-  local file
-  mkdir -p staged/{pki/etcd,manifests,api-server}
-  kubeadm_config cluster.json >kubeadm.yaml
+stage_authorities() {
   cp ca.{crt,key} front-proxy-ca.{crt,key} sa.{key,pub} staged/pki/
   cp etcd-ca.crt staged/pki/etcd/ca.crt
   cp etcd-ca.key staged/pki/etcd/ca.key
-  cp {authentication,admission,audit,encryption}.yaml staged/api-server/
-  # kubeadm's certificates are renewed with the serving certificate, so they always outlast it.
+}
+
+# kubeadm's certificates are renewed with the serving certificate, so they always outlast it.
+write_certificate_revision() {
   { cat serving.crt && jq -c .apiServer.certSANs cluster.json; } | sha256sum >"$state/certificate-revision"
+}
+
+stage_new_leaves() {
+  local user
+  # kubeadm would put this one in kubeadm:cluster-admins.
+  issue_client /CN=kube-apiserver-kubelet-client staged/pki/apiserver-kubelet-client.{key,crt}
+  quietly staged_phase kubeadm.yaml certs all
+  for user in admin controller-manager scheduler; do
+    quietly staged_phase kubeadm.yaml kubeconfig "$user"
+  done
+}
+
+stage_installed_leaves() {
+  local file
+  for file in "${leaves[@]}"; do
+    cp "/etc/kubernetes/$file" "staged/$file"
+  done
+}
+
+stage_certificates() {
+  mkdir -p staged/{pki/etcd,manifests,api-server}
+  kubeadm_config cluster.json >kubeadm.yaml
+  stage_authorities
+  cp {authentication,admission,audit,encryption}.yaml staged/api-server/
+  write_certificate_revision
   if stale certificates "${certificate_files[@]}"; then
-    # kubeadm would put this one in kubeadm:cluster-admins.
-    issue_client /CN=kube-apiserver-kubelet-client staged/pki/apiserver-kubelet-client.{key,crt}
-    quietly staged_phase kubeadm.yaml certs all
-    for file in admin controller-manager scheduler; do quietly staged_phase kubeadm.yaml kubeconfig "$file"; done
+    stage_new_leaves
   else
-    for file in "${leaves[@]}"; do cp "/etc/kubernetes/$file" "staged/$file"; done
+    stage_installed_leaves
   fi
 }
 
@@ -77,14 +103,20 @@ install_api_server_files() {
   local file
   keeps_every_key staged/api-server/encryption.yaml ||
     fail "Secrets may be under a newer key than encryptionKey names. Put back the highest value that it has had."
-  for file in staged/api-server/*; do put "$file" "/etc/kubernetes/${file#staged/}"; done
+  for file in staged/api-server/*; do
+    put "$file" "/etc/kubernetes/${file#staged/}"
+  done
 }
 
-stage_manifests() {
+# The configuration with which this control plane joined etcd, if it did not start it.
+write_member_config() {
   jq --arg peers "$(cat "$state/etcd-peers" 2>/dev/null)" 'if $peers == "" then . else .etcd.local.extraArgs =
     [{ name: "initial-cluster", value: $peers }, { name: "initial-cluster-state", value: "existing" }] end' \
     cluster.json >member.json
   kubeadm_config member.json >member.yaml
+}
+
+generate_manifests() {
   quietly staged_phase member.yaml etcd local
   # An API server that was built with the host's proxy may need it, to reach an OIDC issuer or a webhook.
   if grep -qsiE 'name: https?_proxy' "$manifests/kube-apiserver.yaml"; then
@@ -92,11 +124,20 @@ stage_manifests() {
   else
     quietly staged_phase member.yaml control-plane all
   fi
-  # etcd reads its certificates at each handshake; the others need a restart.
+}
+
+# etcd reads its certificates at each handshake; the others need a restart.
+stamp_manifests() {
   stamp staged/manifests/etcd.yaml
   stamp staged/manifests/kube-apiserver.yaml staged/api-server/* staged/pki/apiserver.crt
   stamp staged/manifests/kube-controller-manager.yaml staged/controller-manager.conf
   stamp staged/manifests/kube-scheduler.yaml staged/scheduler.conf
+}
+
+stage_manifests() {
+  write_member_config
+  generate_manifests
+  stamp_manifests
 }
 
 prepare_etcd_directory() {

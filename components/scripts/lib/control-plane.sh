@@ -11,7 +11,9 @@ last_good=/var/lib/bulkhead/last-good
 
 start_static_pods() {
   local component
-  for component in "$@"; do put "staged/manifests/$component.yaml" "$manifests/$component.yaml"; done
+  for component in "$@"; do
+    put "staged/manifests/$component.yaml" "$manifests/$component.yaml"
+  done
 }
 
 # Usage: files_of COMPONENT. Without the encryption keys, which never go back: a Secret may be under the new one already.
@@ -24,7 +26,9 @@ files_of() {
 keep_as_last_good() {
   local component file
   for component in "$@"; do
-    for file in $(files_of "$component"); do put "/etc/kubernetes/$file" "$last_good/$file"; done
+    for file in $(files_of "$component"); do
+      put "/etc/kubernetes/$file" "$last_good/$file"
+    done
   done
 }
 
@@ -37,15 +41,19 @@ record_control_plane() {
 # Only the one that failed. Those before it have served, and an older etcd or API server cannot read what they wrote.
 roll_back() {
   local file
-  for file in $(files_of "$1"); do put "$last_good/$file" "/etc/kubernetes/$file"; done
+  for file in $(files_of "$1"); do
+    put "$last_good/$file" "/etc/kubernetes/$file"
+  done
   wait_for_static_pods || fail "$1 is down with the old settings too. See /var/log/pods on this host."
   fail "$1 does not start with the new settings, so the old ones are back. Correct the setting named above."
 }
 
 promote_to_control_plane() {
   prepare_etcd_directory
-  [[ -d /var/lib/etcd/member ]] || within 120 add_etcd_learner ||
-    fail "etcd does not take a new member. Every other control plane must be up, or marked lost."
+  if [[ ! -d /var/lib/etcd/member ]]; then
+    within 120 add_etcd_learner ||
+      fail "etcd does not take a new member. Every other control plane must be up, or marked lost."
+  fi
   stage_manifests
   install_api_server_files
   start_static_pods etcd
@@ -75,7 +83,7 @@ update_static_pods() {
 }
 
 # With expired certificates there may be no quorum until the next control plane has renewed too.
-revive() {
+recover_from_expiry() {
   issue_kubelet_client
   stage_manifests
   install_api_server_files
@@ -86,16 +94,20 @@ revive() {
   wait_for_static_pods || fail "The control plane does not start with its new certificates. Mend the cause shown above."
 }
 
+has_expired_certificates() {
+  expired /etc/kubernetes/pki/apiserver.crt || expired "$kubelet_client"
+}
+
 converge_control_plane() {
-  local lapsed=false
-  if [[ -d $last_good ]] && { expired /etc/kubernetes/pki/apiserver.crt || expired "$kubelet_client"; }; then lapsed=true; fi
+  local had_expired=false
+  if [[ -d $last_good ]] && has_expired_certificates; then had_expired=true; fi
   stage_certificates
   pull_images kubeadm.yaml
   install_certificates
   if [[ ! -d $last_good ]]; then
     promote_to_control_plane
-  elif $lapsed; then
-    revive
+  elif $had_expired; then
+    recover_from_expiry
   else
     update_static_pods
   fi

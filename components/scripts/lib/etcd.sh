@@ -14,13 +14,16 @@ etcd_at() {
 etcd_members() {
   local peer reply
   for peer in $CONTROL_PLANES; do
-    reply=$(etcd_at "$peer" "v3/cluster/member/$1" "${2:-{\}}") && echo "$reply" && return
+    if reply=$(etcd_at "$peer" "v3/cluster/member/$1" "${2:-{\}}"); then
+      echo "$reply"
+      return
+    fi
     echo "$reply" >&2
   done
   return 1
 }
 
-# Usage: etcd_member ADDRESS FIELD. Prints nothing for a stranger.
+# Usage: etcd_member ADDRESS FIELD. Prints nothing if no member has that address.
 etcd_member() {
   etcd_members list '{"linearizable":true}' 2>/dev/null |
     jq -r --arg url "https://$1:2380" ".members[] | select(.peerURLs[0] == \$url) | .$2 // empty"
@@ -33,13 +36,20 @@ remove_etcd_member() {
   [[ -z $id ]] || etcd_members remove "{\"ID\":\"$id\"}"
 }
 
+# A member that has not started yet has no name, and is this one.
+etcd_initial_cluster() {
+  etcd_members list '{"linearizable":true}' |
+    jq -r --arg name "$NODE_NAME" '[.members[] | "\(.name // $name)=\(.peerURLs[0])"] | join(",")'
+}
+
 # A learner has no vote, so a join that fails halfway costs the cluster nothing.
 add_etcd_learner() {
   local id
   id=$(etcd_member "$NODE_ADDRESS" ID) || return
-  [[ $id ]] || etcd_members add "{\"peerURLs\":[\"https://$NODE_ADDRESS:2380\"],\"isLearner\":true}" || return
-  etcd_members list '{"linearizable":true}' | jq -r --arg name "$NODE_NAME" \
-    '[.members[] | "\(.name // $name)=\(.peerURLs[0])"] | join(",")' >etcd-peers || return
+  if [[ -z $id ]]; then
+    etcd_members add "{\"peerURLs\":[\"https://$NODE_ADDRESS:2380\"],\"isLearner\":true}" || return
+  fi
+  etcd_initial_cluster >etcd-peers || return
   put etcd-peers "$state/etcd-peers"
 }
 
@@ -74,7 +84,8 @@ restore_etcd() {
   tool=$(restore_tool)
   rm -rf /var/lib/bulkhead/restored
   # Moving the revision on makes every client's cache start afresh.
-  quietly in_image "${tool% *}" "${tool#* }" snapshot restore /work/restore.db --data-dir /work/restored --bump-revision 1000000000 --mark-compacted \
+  quietly in_image "${tool% *}" "${tool#* }" snapshot restore /work/restore.db --data-dir /work/restored \
+    --bump-revision 1000000000 --mark-compacted \
     --name "$NODE_NAME" --initial-cluster "$NODE_NAME=https://$NODE_ADDRESS:2380" \
     --initial-advertise-peer-urls "https://$NODE_ADDRESS:2380"
   mv /var/lib/bulkhead/restored/member /var/lib/etcd/

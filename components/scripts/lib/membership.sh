@@ -2,6 +2,8 @@
 # declared.json is what the stack asks for; known.json is the roster's record of the nodes that it has admitted.
 # Every control plane runs this in turn. The first does the work, and each checks its own API server.
 # shellcheck disable=SC2016 # jq expands these.
+# shellcheck source=api.sh
+source /usr/local/lib/bulkhead/api.sh
 # shellcheck source=drain.sh
 source /usr/local/lib/bulkhead/drain.sh
 # shellcheck source=etcd.sh
@@ -43,13 +45,14 @@ write_roster() {
   apply roster.json
 }
 
-roster_refuses_strangers() {
+# Usage: roster_is_enforced REVISION. Whether that revision is what refuses a node that is not in it.
+roster_is_enforced() {
   [[ $(api POST '/api/v1/nodes?dryRun=All' '{"metadata":{"name":"not.a--node"}}' \
     -H 'Impersonate-User: system:node:not.a--node' -H 'Impersonate-Group: system:nodes') == *"revision $1"* ]]
 }
 
 wait_for_roster() {
-  within 60 roster_refuses_strangers "$(roster_revision)" || fail "The roster does not take effect. See the API server's log."
+  within 60 roster_is_enforced "$(roster_revision)" || fail "The roster does not take effect. See the API server's log."
 }
 
 leave_etcd() {
@@ -64,7 +67,7 @@ delete_node() {
   within 60 kube delete pods -A --field-selector "spec.nodeName=$1" --force --grace-period 0 --wait=false
 }
 
-# Marks tell every control plane what has been done for the whole cluster.
+# Marks are annotations on kube-system. They tell every control plane what has been done for the whole cluster.
 mark_of() {
   api GET /api/v1/namespaces/kube-system | jq -r --arg key "bulkhead/$1" '.metadata.annotations[$key] // ""'
 }

@@ -7,15 +7,18 @@ os_release() {
   (source /etc/os-release && echo "${!1}")
 }
 
+apt_settings() {
+  local direct
+  echo 'APT::Install-Recommends "false"; APT::Get::List-Cleanup "false"; Dpkg::Options { "--force-confold"; };'
+  [[ -z $PROXY_URL ]] || echo "Acquire::http::Proxy \"$PROXY_URL\"; Acquire::https::Proxy \"$PROXY_URL\";"
+  for direct in ${NO_PROXY_LIST//,/ }; do
+    echo "Acquire::http::Proxy::$direct \"DIRECT\"; Acquire::https::Proxy::$direct \"DIRECT\";"
+  done
+  [[ -z $OS_MIRROR ]] || echo "Dir::Etc::SourceList \"$state/os.list\"; Dir::Etc::SourceParts \"$state/sources\";"
+}
+
 configure_apt() {
-  {
-    echo 'APT::Install-Recommends "false"; APT::Get::List-Cleanup "false"; Dpkg::Options { "--force-confold"; };'
-    [[ -z $PROXY_URL ]] || echo "Acquire::http::Proxy \"$PROXY_URL\"; Acquire::https::Proxy \"$PROXY_URL\";"
-    for direct in ${NO_PROXY_LIST//,/ }; do
-      echo "Acquire::http::Proxy::$direct \"DIRECT\"; Acquire::https::Proxy::$direct \"DIRECT\";"
-    done
-    [[ -z $OS_MIRROR ]] || echo "Dir::Etc::SourceList \"$state/os.list\"; Dir::Etc::SourceParts \"$state/sources\";"
-  } >"$state/apt.conf"
+  apt_settings >"$state/apt.conf"
   mkdir -p "$state/sources"
   echo "deb $OS_MIRROR $(os_release VERSION_CODENAME) main" >"$state/os.list"
 }
@@ -38,10 +41,14 @@ update_package_lists() {
   patiently apt-get update || true
 }
 
+is_installed() {
+  [[ $(dpkg-query -Wf '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
 install_os_packages() {
   local package missing=()
   for package in ca-certificates curl gpg haproxy iproute2 iptables jq nftables openssl procps; do
-    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    is_installed "$package" || missing+=("$package")
   done
   type -P containerd >/dev/null || missing+=(containerd runc)
   ((${#missing[@]})) || return 0

@@ -1,6 +1,8 @@
 #!/bin/bash
 # Tries the pod network from this node's probe, which network.sh wires up like a pod.
 probe=/run/bulkhead-probe/net
+# From a number to an IPv4 address. It is text and no jq module, because the CLI sends this file alone.
+jq_dotted='def dotted: [. / 16777216, . / 65536 % 256, . / 256 % 256, . % 256 | floor] | join(".");'
 
 is_routed() {
   [[ $(jq .podRange /etc/bulkhead/network.json) != null ]]
@@ -8,11 +10,11 @@ is_routed() {
 
 # Usage: probe_address_of NODE_ADDRESS. Pod ranges lie as far apart as their nodes do.
 probe_address_of() {
-  jq -r --arg node "$1" '
+  jq -r --arg node "$1" "$jq_dotted"'
     def number: reduce (. / "." | .[] | tonumber) as $octet (0; . * 256 + $octet);
     (.podRange / "/") as [$start, $mask]
     | ($start | number) + (($node | number) - (.address | number)) * pow(2; 32 - ($mask | tonumber))
-    | [. / 16777216, . / 65536 % 256, . / 256 % 256, . % 256 | floor] | join(".")
+    | dotted
   ' /etc/bulkhead/network.json
 }
 

@@ -33,24 +33,37 @@ merge_key() {
   keyring --armor --export "$KEY_FINGERPRINT" >merged.asc
 }
 
-install_repository_key() {
-  local found minor newer
-  minor=$(cut -d. -f2 <<<"$KUBERNETES_VERSION")
-  download_key "$minor" ||
-    fail "Cannot fetch the key of the Kubernetes 1.$minor repository. Check packages.repository and httpProxy."
+check_fingerprint() {
+  local found
   found=$(fingerprint_in Release.key)
   [[ $found == "$KEY_FINGERPRINT" ]] ||
     fail "The repository's key is ${found:-unreadable}, not $KEY_FINGERPRINT. If you trust it, set packages.keyFingerprint."
-  merge_key Release.key
-  [[ ! -f $repository_key ]] || merge_key "$repository_key"
-  for newer in $(seq $((minor + 1)) $((minor + 12))); do
+}
+
+# Usage: extend_key MINOR. Looks in the repositories of later versions until the key lasts.
+extend_key() {
+  local newer
+  for newer in $(seq $(($1 + 1)) $(($1 + 12))); do
     ends_within_a_month merged.asc || break
     if download_key "$newer" 2>/dev/null; then merge_key Release.key; fi
   done
+}
+
+install_repository_key() {
+  local minor
+  minor=$(cut -d. -f2 <<<"$KUBERNETES_VERSION")
+  download_key "$minor" ||
+    fail "Cannot fetch the key of the Kubernetes 1.$minor repository. Check packages.repository and httpProxy."
+  check_fingerprint
+  merge_key Release.key
+  [[ ! -f $repository_key ]] || merge_key "$repository_key"
+  extend_key "$minor"
   put_public "$repository_key" "$(<merged.asc)"
 }
 
 # An expired key breaks the host's own `apt update`. With nothing to install, a mirror that is down is no reason to stop.
 renew_repository_key() {
-  if [[ -f $repository_key ]] && ends_within_a_month "$repository_key"; then (install_repository_key) || true; fi
+  if [[ -f $repository_key ]] && ends_within_a_month "$repository_key"; then
+    (install_repository_key) || true
+  fi
 }

@@ -4,7 +4,8 @@ source /usr/local/lib/bulkhead/common.sh
 
 manifests=/etc/kubernetes/manifests
 components=(etcd kube-apiserver kube-controller-manager kube-scheduler)
-declare -A health_urls=(
+# Global even when a function sources this file.
+declare -gA health_urls=(
   [etcd]=http://127.0.0.1:2381/health
   [kube-apiserver]=https://127.0.0.1:6443/readyz
   [kube-controller-manager]=https://127.0.0.1:10257/healthz
@@ -41,14 +42,25 @@ serving_or_crashing() {
   is_serving "$1" || keeps_crashing "$1"
 }
 
+newest_log_of() {
+  logs_of "$1" -printf '%T@ %p\n' | sort -n | tail -n 1 | cut -d' ' -f2
+}
+
 show_log() {
-  logs_of "$1" -printf '%T@ %p\n' | sort -n | tail -n 1 | cut -d' ' -f2 | xargs -r tail -n 4 | cut -c-400 >&2 || true
+  newest_log_of "$1" | xargs -r tail -n 4 | cut -c-400 >&2 || true
+}
+
+# Usage: wait_until_serving SECONDS COMPONENT
+wait_until_serving() {
+  if within "$1" is_serving "$2"; then return; fi
+  show_log "$2"
+  return 1
 }
 
 wait_for_static_pods() {
   local component
   for component in "${components[@]}"; do
-    within 240 is_serving "$component" || { show_log "$component" && return 1; }
+    wait_until_serving 240 "$component" || return
   done
 }
 
@@ -63,5 +75,5 @@ replace_static_pod() {
   fi
   # Also when nothing changed: an interrupted step may have put it there, or the host may have just booted.
   within 240 serving_or_crashing "$1" || true
-  within 15 is_serving "$1" || { show_log "$1" && return 1; }
+  wait_until_serving 15 "$1"
 }

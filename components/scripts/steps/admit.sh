@@ -1,5 +1,5 @@
 #!/bin/bash
-# Before anyone joins: admits newcomers, clears away the dead, and spreads a new encryption key.
+# Before any node joins: admits new nodes, removes dead etcd members, and distributes a new encryption key.
 # shellcheck disable=SC2154 # common.sh sets $state.
 # shellcheck disable=SC2016 # jq expands these.
 # shellcheck source=../lib/membership.sh
@@ -9,55 +9,100 @@ source /usr/local/lib/bulkhead/static-pods.sh
 # shellcheck source=../lib/encryption.sh
 source /usr/local/lib/bulkhead/encryption.sh
 
+record_admitted_nodes() {
+  put declared.json "$state/admitted.json"
+}
+
+# A control plane that is yet to join leaves this step to the others.
+exit_unless_joined() {
+  if ! has_joined || [[ ! -d /var/lib/bulkhead/last-good ]]; then
+    record_admitted_nodes
+    exit 0
+  fi
+}
+
 identities_in() {
   jq -r 'to_entries[] | select(.value.lost | not) | "\(.key) \(.value.incarnation)"' "$1" | sort
 }
 
-# A control plane that is yet to join leaves this to the others.
-if ! has_joined || [[ ! -d /var/lib/bulkhead/last-good ]]; then
-  put declared.json "$state/admitted.json"
-  exit
-fi
-# The API is down until the next step has renewed. Only newcomers cannot wait for `settle`.
-if expired /etc/kubernetes/pki/apiserver.crt; then
-  [[ ! -f $state/admitted.json || -z $(comm -23 <(identities_in declared.json) <(identities_in "$state/admitted.json")) ]] ||
+has_new_nodes() {
+  [[ -f $state/admitted.json ]] || return 1
+  [[ $(comm -23 <(identities_in declared.json) <(identities_in "$state/admitted.json")) ]]
+}
+
+# The API is down until the next step has renewed them. Only new nodes cannot wait for `settle`.
+exit_if_certificates_expired() {
+  expired /etc/kubernetes/pki/apiserver.crt || return 0
+  if has_new_nodes; then
     fail "The certificates have expired. Run \`pulumi up\` with no new node first, which renews them."
-  exit
-fi
+  fi
+  exit 0
+}
 
-read_roster
-first_roster=$(query '. == {}')
-apply core-bindings.json
+remove_earlier_incarnations() {
+  local name
+  for name in $(query -r 'to_entries[] | select($declared[.key].incarnation > .value.incarnation).key'); do
+    leave_etcd "$name"
+    delete_node "$name"
+  done
+}
 
-for name in $(query -r 'to_entries[] | select($declared[.key].incarnation > .value.incarnation).key'); do
-  leave_etcd "$name"
-  delete_node "$name"
-done
-write_roster '. * ($declared | map_values(select(.lost | not) | { role, address, incarnation, admitted: true }))
-  | with_entries(if $declared[.key].lost then .value.admitted = false else . end)'
-# Until there is a roster, nothing stands in a newcomer's way.
-$first_roster || wait_for_roster
+admit_declared_nodes() {
+  local is_first_roster
+  is_first_roster=$(query '. == {}')
+  write_roster '. * ($declared | map_values(select(.lost | not) | { role, address, incarnation, admitted: true }))
+    | with_entries(if $declared[.key].lost then .value.admitted = false else . end)'
+  # Until there is a roster, nothing stands in a new node's way.
+  $is_first_roster || wait_for_roster
+}
+
+# Prints name, address and whether it is lost.
+departing_control_planes() {
+  query -r 'to_entries[] | select(.value.role == "control-plane" and $declared[.key].lost != false)
+    | "\(.key) \(.value.address) \($declared[.key].lost)"'
+}
 
 # A dead member would keep a new one from joining.
-while read -r name address lost; do
-  if [[ $lost == true ]] || ! within 5 etcd_at "$address" health 2>/dev/null; then leave_etcd "$name"; fi
-done < <(query -r 'to_entries[] | select(.value.role == "control-plane" and $declared[.key].lost != false)
-  | "\(.key) \(.value.address) \($declared[.key].lost)"')
+remove_dead_etcd_members() {
+  local name address lost
+  while read -r name address lost; do
+    if [[ $lost == true ]] || ! within 5 etcd_at "$address" health 2>/dev/null; then
+      leave_etcd "$name"
+    fi
+  done < <(departing_control_planes)
+}
 
 # From here on Secrets may be written another way, so they need rewriting even if the edit is taken back.
-[[ $(mark_of encryption) =~ ^($WRITING_KEY)?$ ]] || set_mark encryption unfinished
+mark_secrets_for_rewriting() {
+  [[ $(mark_of encryption) =~ ^($WRITING_KEY)?$ ]] || set_mark encryption unfinished
+}
 
 # Every API server must read a key before any writes with it.
-if ! providers_in "$encryption" | grep -x "key$ENCRYPTION_KEY" >/dev/null; then
+add_encryption_key() {
+  if providers_in "$encryption" | grep -x "key$ENCRYPTION_KEY" >/dev/null; then return; fi
   with_current_writer encryption.json >encryption.yaml
-  keeps_every_key encryption.yaml || fail "Secrets may be under a newer key than encryptionKey names. Put back its highest value."
+  keeps_every_key encryption.yaml ||
+    fail "Secrets may be under a newer key than encryptionKey names. Put back its highest value."
   put encryption.yaml "$encryption"
-fi
+}
+
 # Only this step writes JSON there. It may have been interrupted before the API server read it.
-if [[ $(head -c 1 "$encryption") == '{' ]]; then
+load_encryption_key() {
+  [[ $(head -c 1 "$encryption") == '{' ]] || return 0
   cp /var/lib/bulkhead/last-good/manifests/kube-apiserver.yaml .
   stamp kube-apiserver.yaml "$encryption"
   replace_static_pod kube-apiserver kube-apiserver.yaml || fail "The API server does not start with the new key."
-fi
+}
+
+exit_unless_joined
+exit_if_certificates_expired
+read_roster
+apply core-bindings.json
+remove_earlier_incarnations
+admit_declared_nodes
+remove_dead_etcd_members
+mark_secrets_for_rewriting
+add_encryption_key
+load_encryption_key
 within 240 is_serving kube-apiserver
-put declared.json "$state/admitted.json"
+record_admitted_nodes

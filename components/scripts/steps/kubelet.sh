@@ -3,5 +3,9 @@
 # shellcheck source=../lib/kubelet.sh
 source /usr/local/lib/bulkhead/kubelet.sh
 
-has_joined || fail "This host has not joined as that node. If it was re-imaged, set incarnation: $((INCARNATION + 1))."
+check_joined() {
+  has_joined || fail "This host has not joined as that node. If it was re-imaged, set incarnation: $((INCARNATION + 1))."
+}
+
+check_joined
 converge_node

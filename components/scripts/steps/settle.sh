@@ -22,41 +22,69 @@ claim_labels_and_taints() {
 
 patch_nodes() {
   local name patch
-  api GET /api/v1/nodes | jq -r --slurpfile declared declared.json --slurpfile known known.json \
-    -f "$toolkit/node-patches.jq" >patches || return
-  while read -r name patch; do api PATCH "/api/v1/nodes/$name" "$patch" || return; done <patches
+  api GET /api/v1/nodes |
+    jq -r --slurpfile declared declared.json --slurpfile known known.json -f "$toolkit/node-patches.jq" >patches || return
+  while read -r name patch; do
+    api PATCH "/api/v1/nodes/$name" "$patch" || return
+  done <patches
+}
+
+apply_labels_and_taints() {
+  claim_labels_and_taints
+  within 60 patch_nodes
+}
+
+can_be_drained() {
+  [[ $(query --arg name "$1" '.[$name].admitted') == true && $(readiness_of "$1") == True ]]
+}
+
+# Usage: drain_ready_nodes NAME...
+drain_ready_nodes() {
+  local name ready=()
+  for name in "$@"; do
+    if can_be_drained "$name"; then ready+=("$name"); fi
+  done
+  for name in "${ready[@]}"; do
+    drain "$name"
+  done
 }
 
 remove_leavers() {
-  local name leavers ready=()
-  leavers=$(query -r 'keys[] | select($declared[.].lost != false)')
-  [[ $leavers ]] || return 0
+  local name names leavers
+  names=$(query -r 'keys[] | select($declared[.].lost != false)')
+  [[ $names ]] || return 0
+  mapfile -t leavers <<<"$names"
   # A node must stay in the roster through its drain, or it cannot finish deleting its pods.
-  for name in $leavers; do
-    if [[ $(query --arg name "$name" '.[$name].admitted') == true && $(readiness_of "$name") == True ]]; then ready+=("$name"); fi
-  done
-  for name in "${ready[@]}"; do drain "$name"; done
+  drain_ready_nodes "${leavers[@]}"
   write_roster 'with_entries(.value.admitted = ($declared[.key].lost == false))'
   wait_for_roster
-  for name in $leavers; do
+  for name in "${leavers[@]}"; do
     leave_etcd "$name"
     delete_node "$name"
   done
 }
 
-remove_strays() {
+write_final_roster() {
+  write_roster '$declared | map_values(select(.lost | not) | del(.lost) | .admitted = true)'
+}
+
+undeclared_nodes() {
+  api GET /api/v1/nodes |
+    jq -r --slurpfile declared declared.json '.items[].metadata.name | select($declared[0][.] | not)'
+}
+
+remove_undeclared_nodes() {
   local name
-  for name in $(api GET /api/v1/nodes | jq -r --slurpfile declared declared.json '.items[].metadata.name | select($declared[0][.] | not)'); do
+  for name in $(undeclared_nodes); do
     delete_node "$name"
   done
 }
 
 read_roster
-claim_labels_and_taints
-within 60 patch_nodes
+apply_labels_and_taints
 remove_leavers
-write_roster '$declared | map_values(select(.lost | not) | del(.lost) | .admitted = true)'
-once_for repair "$REPAIR" remove_strays
+write_final_roster
+once_for repair "$REPAIR" remove_undeclared_nodes
 apply core-bindings.json
 once_for encryption "$WRITING_KEY" within 300 rewrite_secrets
 # Last, so that no drain meets a restarting kube-proxy and nothing here competes with its start on every node.

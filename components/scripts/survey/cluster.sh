@@ -4,24 +4,24 @@
 
 survey_owner() {
   local cluster node unit files
-  has_own_past && return
+  has_begun_joining && return
   if [[ -f $state/joined || -f $state/joining ]]; then
     read -r cluster node _ <"$state/member"
-    danger Membership "This host belongs to another cluster or node: it is $node of cluster $cluster. Remove it from there first."
+    hard_obstacle Membership "This host belongs to another cluster or node: it is $node of cluster $cluster. Remove it from there first."
     return 1
   fi
   files=$(ls -d /etc/kubernetes/{kubelet.conf,pki/ca.crt,manifests/{etcd,kube-apiserver}.yaml} "$kubelet_client" 2>/dev/null)
   [[ -z $files ]] ||
-    danger Membership "This host belongs to another cluster, or did: it has $files. Remove it from there and run \`kubeadm reset\`."
+    hard_obstacle Membership "This host belongs to another cluster, or did: it has $files. Remove it from there and run \`kubeadm reset\`."
   for unit in k3s k3s-agent rke2-server rke2-agent k0sworker k0scontroller snap.microk8s.daemon-kubelite; do
-    if systemctl -q is-enabled "$unit" 2>/dev/null; then danger Membership "This host runs $unit. Uninstall it."; fi
+    if systemctl -q is-enabled "$unit" 2>/dev/null; then hard_obstacle Membership "This host runs $unit. Uninstall it."; fi
   done
   return 0
 }
 
 survey_etcd_data() {
   if [[ $ROLE == control-plane && $(find /var/lib/etcd/ -type f -print -quit 2>/dev/null) ]] && ! owns_etcd; then
-    danger EtcdData "/var/lib/etcd holds data, which would be taken for this cluster's and later wiped. Move it away."
+    hard_obstacle EtcdData "/var/lib/etcd holds data, which would be taken for this cluster's and later wiped. Move it away."
   fi
 }
 
@@ -32,7 +32,7 @@ listening_ports() {
 
 survey_ports() {
   local port ports=() taken
-  has_own_past || ports+=(10248 10249 10250 10256)
+  has_begun_joining || ports+=(10248 10249 10250 10256)
   [[ $ROLE != control-plane ]] || owns_etcd || ports+=(2379 2380 2381 6443 10257 10259)
   [[ -z $BALANCER_PORT ]] || systemctl -q is-active bulkhead-api || ports+=("$BALANCER_PORT")
   taken=$(listening_ports)
@@ -42,8 +42,8 @@ survey_ports() {
 }
 
 survey_fixed_settings() {
-  if has_own_past && [[ -f $state/joined && -f $state/fixed && $(<"$state/fixed") != "$FIXED_SETTINGS" ]]; then
-    danger FixedSettings "This node was built with $(<"$state/fixed"), which is fixed for the cluster's life. Put that back."
+  if has_begun_joining && [[ -f $state/joined && -f $state/fixed && $(<"$state/fixed") != "$FIXED_SETTINGS" ]]; then
+    hard_obstacle FixedSettings "This node was built with $(<"$state/fixed"), which is fixed for the cluster's life. Put that back."
   fi
 }
 
@@ -56,12 +56,16 @@ image_version() {
 survey_version_step() {
   [[ $2 && $3 ]] || return
   local step=$(($(cut -d. -f2 <<<"$3") - $(cut -d. -f2 <<<"$2")))
-  ((step == 0 || step == 1)) || danger Version "This node runs $1 $2 and cannot go to $3. Go up, one minor version at a time."
+  ((step == 0 || step == 1)) || hard_obstacle Version "This node runs $1 $2 and cannot go to $3. Go up, one minor version at a time."
+}
+
+# A control plane is upgraded before its kubelet.
+running_kubernetes_version() {
+  image_version kube-apiserver || kubelet --version | grep -oP 'v\K\d+\.\d+\.\d+'
 }
 
 survey_versions() {
   has_joined || return
-  # A control plane is upgraded before its kubelet.
-  survey_version_step Kubernetes "$(image_version kube-apiserver || kubelet --version | grep -oP 'v\K\d+\.\d+\.\d+')" "$KUBERNETES_VERSION"
+  survey_version_step Kubernetes "$(running_kubernetes_version)" "$KUBERNETES_VERSION"
   survey_version_step etcd "$(image_version etcd)" "${ETCD_VERSION-}"
 }

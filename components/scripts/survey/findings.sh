@@ -12,8 +12,12 @@ report() {
 }
 
 # Going on would destroy something, so no setting passes over it.
-danger() {
-  if is_ignored "$1"; then report obstacle "$@" "ignorePreflightErrors does not pass over this."; else report obstacle "$@"; fi
+hard_obstacle() {
+  if is_ignored "$1"; then
+    report obstacle "$@" "ignorePreflightErrors does not pass over this."
+  else
+    report obstacle "$@"
+  fi
 }
 
 is_ignored() {
@@ -29,12 +33,16 @@ warning() {
 }
 
 # An obstacle to joining. A running node lives with it already, and `up` does not make it worse.
-concern() {
-  if has_joined; then warning "$@"; else obstacle "$@"; fi
+join_obstacle() {
+  if has_joined; then
+    warning "$@"
+  else
+    obstacle "$@"
+  fi
 }
 
 # Whether what is on the host comes from an earlier join of this node, which is wiped when need be.
-has_own_past() {
+has_begun_joining() {
   is_ours && [[ -f $state/joined || -f $state/joining ]]
 }
 

@@ -35,12 +35,12 @@ survey_table() {
   local link
   link=$(routes_covering "$NODE_ADDRESS/32" | awk '$3 == "link" { print $2; exit }')
   if [[ $ROUTED == true && $2 != *veth* ]] && drops_by_default forward <<<"$2" && ! names_range "$POD_SUBNET" <<<"$2"; then
-    concern Forwarding "The firewall drops forwarded packets (\`$1\`), so pods would have no network. Accept those from and to" \
+    join_obstacle Forwarding "The firewall drops forwarded packets (\`$1\`), so pods would have no network. Accept those from and to" \
       "podSubnet, and keep that across reboots: for example \`iptables -I FORWARD -s $POD_SUBNET -j ACCEPT\`, and the same with -d."
   fi
   if drops_by_default input <<<"$2" && ! names_range "$NODE_ADDRESS/32" <<<"$2" &&
     ! grep -qE "\b10250\b|(iif(name)? \"|-i )${link:-none}\"? .*(accept|ACCEPT)" <<<"$2"; then
-    concern Firewall "The firewall drops incoming packets (\`$1\`). Accept those from nodeSubnet and podSubnet."
+    join_obstacle Firewall "The firewall drops incoming packets (\`$1\`). Accept those from nodeSubnet and podSubnet."
   fi
 }
 
@@ -51,7 +51,7 @@ survey_sets() {
   is_older "$(nft --version | grep -oP 'v\K[0-9.]+')" 1.1.3 && return
   local finding=(NftSets "\`$1\` shows a named set or a vmap, which crashes the nft of kube-proxy $KUBERNETES_VERSION. Declare sets"
     "with typeof and use no vmap, or set kubeProxy.mode: iptables, or use Kubernetes 1.34.10, 1.35.7, 1.36.3 or later.")
-  if [[ $KUBE_PROXY_SETS == crash ]]; then concern "${finding[@]}"; else warning "${finding[@]}"; fi
+  if [[ $KUBE_PROXY_SETS == crash ]]; then join_obstacle "${finding[@]}"; else warning "${finding[@]}"; fi
 }
 
 survey_firewall() {

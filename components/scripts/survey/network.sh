@@ -31,24 +31,35 @@ routes_covering() {
     while read -r range rest; do covers "$range" "$1" && echo "$range $rest"; done
 }
 
-survey_routes() {
-  local range device subnet
+survey_address() {
   grep -B1 '/32 host LOCAL' /proc/net/fib_trie | grep -qwF -- "$NODE_ADDRESS" ||
-    danger Address "No interface has the address $NODE_ADDRESS. Set address to the host's own, and sshAddress to where SSH reaches it."
+    hard_obstacle Address "No interface has the address $NODE_ADDRESS. Set address to the host's own, and sshAddress to where SSH reaches it."
+}
+
+survey_routes() {
   [[ $(routes_covering "$SERVICE_SUBNET") ]] ||
     obstacle DefaultRoute "No route covers the Service range $SERVICE_SUBNET. Give this host a default route."
   [[ -z $LINK_SUBNET || $(routes_covering "$LINK_SUBNET") == *" link"* ]] ||
-    danger NodeSubnet "nodeSubnet $LINK_SUBNET is not on this host's link. Correct it, or route pods yourself with podNetwork.hostRoutes: false."
-  # Once it is prepared, such routes are the cluster's own.
-  [[ -f $state/network.json ]] && return
+    hard_obstacle NodeSubnet "nodeSubnet $LINK_SUBNET is not on this host's link. Correct it, or route pods yourself with podNetwork.hostRoutes: false."
+}
+
+routes_in_cluster_ranges() {
+  local range device subnet
   routes | while read -r range device _; do
     # Where Bulkhead does not route pods, routes to them are somebody else's job.
     for subnet in ${LINK_SUBNET:+"$POD_SUBNET"} "$SERVICE_SUBNET"; do
       covers "$subnet" "$range" && echo "$range on $device"
     done
-  done | head -n 1 | while read -r range; do
-    concern RouteOverlap "The route to $range lies in podSubnet or serviceSubnet. Remove it, or choose other ranges."
   done
+}
+
+survey_route_overlap() {
+  local route
+  # Once it is prepared, such routes are the cluster's own.
+  [[ -f $state/network.json ]] && return
+  route=$(routes_in_cluster_ranges | head -n 1)
+  [[ -z $route ]] ||
+    join_obstacle RouteOverlap "The route to $route lies in podSubnet or serviceSubnet. Remove it, or choose other ranges."
 }
 
 survey_forwarding() {
@@ -57,7 +68,7 @@ survey_forwarding() {
     if [[ $file == /etc/sysctl.d/*-gce*.conf ]]; then
       warning IpForward "Google's image turns IP forwarding off in $file. Pods need it, so Bulkhead's own file outranks that."
     else
-      concern IpForward "$file turns IP forwarding off, and pods need it. Remove that line."
+      join_obstacle IpForward "$file turns IP forwarding off, and pods need it. Remove that line."
     fi
   done
 }
@@ -79,11 +90,11 @@ survey_resolver() {
   [[ $file ]] || return
   servers=$(awk '$1 == "nameserver" { print $2 }' "$file" 2>/dev/null)
   if [[ ! -f $file ]]; then
-    concern Resolver "There is no $file, so the kubelet can start no pod. $remedy"
+    join_obstacle Resolver "There is no $file, so the kubelet can start no pod. $remedy"
   elif grep -qE '^(127\.|::1|0\.0\.0\.0)' <<<"$servers"; then
-    concern Resolver "$file names a loopback server, which in a pod is the pod itself. $remedy"
+    join_obstacle Resolver "$file names a loopback server, which in a pod is the pod itself. $remedy"
   elif [[ -z $servers && $DNS_FORWARDS == true ]]; then
-    concern Resolver "$file names no server, and CoreDNS does not start without one. $remedy Or give a dns.corefile without forward."
+    join_obstacle Resolver "$file names no server, and CoreDNS does not start without one. $remedy Or give a dns.corefile without forward."
   fi
 }
 
@@ -93,7 +104,7 @@ survey_cni() {
   [[ $ROUTED == true ]] || return
   for file in /etc/cni/net.d/*.{conf,conflist,json}; do
     if [[ -f $file && $file < $own ]]; then
-      concern Cni "Another pod network is configured in $file. Remove that, or set podNetwork.type: none."
+      join_obstacle Cni "Another pod network is configured in $file. Remove that, or set podNetwork.type: none."
     elif [[ -f $file && $file > $own ]]; then
       warning Cni "Pods will not use the network in $file, as Bulkhead's comes first. To use yours, set podNetwork.type: none."
     fi

@@ -1,10 +1,19 @@
 #!/bin/bash
 # containerd and the kubelet, whose files Bulkhead writes.
 
+installed_containerd_version() {
+  containerd --version 2>/dev/null | awk '{ print $3 }'
+}
+
+candidate_containerd_version() {
+  apt-cache -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= policy containerd 2>/dev/null |
+    awk '$1 == "Candidate:" && $2 ~ /^[0-9]/ { print $2 }'
+}
+
 survey_containerd_version() {
   local version remedy="Install containerd 2, from the distribution or its makers."
-  version=$(containerd --version 2>/dev/null | awk '{ print $3 }')
-  version=${version:-$(apt-cache -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache= policy containerd 2>/dev/null | awk '$1 == "Candidate:" && $2 ~ /^[0-9]/ { print $2 }')}
+  version=$(installed_containerd_version)
+  version=${version:-$(candidate_containerd_version)}
   version=${version#v}
   [[ $version ]] || return
   if is_older "$version" "$CONTAINERD_NEEDED"; then
@@ -29,18 +38,18 @@ survey_containerd_config() {
   local config=/etc/containerd/config.toml in_effect keys
   if [[ $CONTAINERD_CONFIG == keep ]]; then
     if ! in_effect=$(containerd config dump 2>/dev/null); then
-      danger ContainerdConfig "containerd is missing or cannot read $config. See \`containerd config dump\`, or unset containerd.config."
+      hard_obstacle ContainerdConfig "containerd is missing or cannot read $config. See \`containerd config dump\`, or unset containerd.config."
     elif [[ $in_effect != *"SystemdCgroup = true"* || $in_effect != *"/opt/cni/bin"* ]]; then
-      danger ContainerdConfig "With containerd.config: keep, $config must set SystemdCgroup = true and take CNI plugins from /opt/cni/bin."
+      hard_obstacle ContainerdConfig "With containerd.config: keep, $config must set SystemdCgroup = true and take CNI plugins from /opt/cni/bin."
     fi
   elif [[ -f $config && $CONTAINERD_CONFIG != replace ]] && stale containerd-config "$config" && ! is_repair; then
     keys=$(foreign_containerd_settings "$config" | head -n 8 | paste -sd ' ')
     [[ -z $keys ]] ||
-      danger ContainerdConfig "$config has settings of yours ($keys), and Bulkhead writes that file. Set containerd.config to keep, or to replace."
+      hard_obstacle ContainerdConfig "$config has settings of yours ($keys), and Bulkhead writes that file. Set containerd.config to keep, or to replace."
   fi
 }
 
 survey_kubelet_flags() {
   [[ -z $(foreign_kubelet_flags) ]] || is_repair ||
-    danger KubeletFlags "/etc/default/kubelet sets $(foreign_kubelet_flags), and Bulkhead writes that file. Set the matching fields under \`kubelet\` in the config, and remove the flags."
+    hard_obstacle KubeletFlags "/etc/default/kubelet sets $(foreign_kubelet_flags), and Bulkhead writes that file. Set the matching fields under \`kubelet\` in the config, and remove the flags."
 }

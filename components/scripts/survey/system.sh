@@ -3,13 +3,13 @@
 
 survey_kernel() {
   if [[ $KUBE_PROXY_MODE == nftables ]] && is_older "$(uname -r)" 5.13; then
-    concern Kernel "kube-proxy's nftables mode needs Linux 5.13, and this is $(uname -r). Upgrade it, or set kubeProxy.mode: iptables."
+    join_obstacle Kernel "kube-proxy's nftables mode needs Linux 5.13, and this is $(uname -r). Upgrade it, or set kubeProxy.mode: iptables."
   fi
   if [[ ! -f /sys/fs/cgroup/cgroup.controllers ]]; then
     [[ $NEEDS_CGROUP_V2 != true ]] ||
       obstacle CgroupV1 "Kubelet $KUBERNETES_VERSION does not start on cgroup v1. Boot with systemd.unified_cgroup_hierarchy=1, or set kubelet.failCgroupV1: false."
   elif ! grep -qw memory /sys/fs/cgroup/cgroup.controllers; then
-    concern MemoryCgroup "The memory cgroup is off. Boot with cgroup_enable=memory."
+    join_obstacle MemoryCgroup "The memory cgroup is off. Boot with cgroup_enable=memory."
   fi
   if [[ $SWAP == off ]] && (($(wc -l </proc/swaps) > 1)); then
     warning Swap "Swap is on, and will be turned off at every start of the kubelet. kubelet.failSwapOn: false leaves it on."
@@ -25,14 +25,14 @@ existing_parent() {
 survey_resources() {
   local folder
   if [[ $ROLE == control-plane ]]; then
-    (($(nproc) >= 2)) || concern NumCPU "A control plane needs two processors. Give it more."
-    (($(awk '$1 == "MemTotal:" { print $2 }' /proc/meminfo) >= 1700 * 1024)) || concern Mem "A control plane needs 1,700 MB of memory. Give it more."
+    (($(nproc) >= 2)) || join_obstacle NumCPU "A control plane needs two processors. Give it more."
+    (($(awk '$1 == "MemTotal:" { print $2 }' /proc/meminfo) >= 1700 * 1024)) || join_obstacle Mem "A control plane needs 1,700 MB of memory. Give it more."
   fi
   folder=$(existing_parent /var/lib/containerd)
-  (($(df -BM --output=avail "$folder" | tr -dc 0-9) >= 1024)) || concern DiskSpace "$folder has less than 1 GB free. Make room."
+  (($(df -BM --output=avail "$folder" | tr -dc 0-9) >= 1024)) || join_obstacle DiskSpace "$folder has less than 1 GB free. Make room."
   folder=$(existing_parent /opt/cni/bin)
   if findmnt -no OPTIONS -T "$folder" | grep -qw noexec; then
-    concern NoExec "$folder is mounted noexec, and the CNI plugins run from there. Mount it with exec."
+    join_obstacle NoExec "$folder is mounted noexec, and the CNI plugins run from there. Mount it with exec."
   fi
 }
 
