@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import path from "node:path";
 import { text } from "node:stream/consumers";
 import type { TLSSocket } from "node:tls";
-import { execa } from "execa";
+import execa from "execa";
 import { readScript } from "../../../components/hosts/scripts";
 import { selfSigned, temporaryFolder } from "./fixtures";
 
