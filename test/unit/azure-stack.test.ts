@@ -117,9 +117,11 @@ describe("wiring", () => {
     expect(Math.max(...sizes)).toBeLessThan(64 * 1024);
   });
 
-  test("steps that would not fit on a VM are refused", async () => {
-    const authorizedKeys = Object.fromEntries(Array.from({ length: 14 }, (_, index) => [`person${index}`, []]));
-    await expect(azureResourcesOf({ ...configs.ownCni, authorizedKeys })).rejects.toThrow("Manage fewer accounts");
+  test("a VM has no more commands for thirty managed accounts than for two", async () => {
+    const authorizedKeys = Object.fromEntries(Array.from({ length: 30 }, (_, index) => [`person${index}`, []]));
+    const commandsWith = async (config) =>
+      (await azureResourcesOf(config)).resources.filter(({ type }) => type === RUN_COMMAND).length;
+    expect(await commandsWith({ ...configs.ownCni, authorizedKeys })).toBe(await commandsWith(configs.ownCni));
   });
 
   test("only an Azure stack loads azure-native, and then only four submodules", () => {

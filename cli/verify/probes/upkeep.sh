@@ -5,9 +5,15 @@ report_membership() {
   fact member "$(cat /etc/bulkhead/member 2>/dev/null)"
 }
 
+# Of what the steps applied, and of the bundle. A host from 0.1.0 has no sums for its scripts.
+checksums() {
+  cat /etc/bulkhead/applied.sha256
+  sed 's|  |  /usr/local/lib/bulkhead/|' /usr/local/lib/bulkhead/SHA256SUMS
+}
+
 report_edited_files() {
   [[ -s /etc/bulkhead/applied.sha256 ]] || return
-  sha256sum --check --quiet /etc/bulkhead/applied.sha256 2>/dev/null | sed 's/: FAILED.*//' | list edited-files
+  checksums 2>/dev/null | sha256sum --check --quiet 2>/dev/null | sed 's/: FAILED.*//' | list edited-files
 }
 
 # end_of LABEL <CERTIFICATE

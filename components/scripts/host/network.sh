@@ -1,11 +1,12 @@
 #!/bin/bash
 # Usage: network.sh up|down. Runs at every boot.
 set -euo pipefail
+# shellcheck source=../lib/pod-traffic.sh
+source "${BASH_SOURCE%/*}/pod-traffic.sh"
 
 facts=/etc/bulkhead/network.json
 # A protocol number of our own lets `down` find our routes.
 protocol=213
-probe=/run/bulkhead-probe/net
 
 # A route to every node that there can ever be, so a new node needs no step on the old ones.
 routes() {
@@ -81,9 +82,6 @@ remove_firewall() {
 }
 
 up() {
-  # Not at the top: a reset sends this file alone.
-  # shellcheck source=../lib/pod-traffic.sh
-  source "${BASH_SOURCE%/*}/pod-traffic.sh"
   nft -f /etc/bulkhead/firewall.nft
   echo 1 >/proc/sys/net/ipv4/ip_forward
   install_routes

@@ -104,9 +104,9 @@ has_joined() {
   is_ours && [[ $(cat "$state/joined" 2>/dev/null) == "$INCARNATION" ]]
 }
 
-# Usage: write_kubelet_flags [FLAG]
+# Usage: write_kubelet_flags FURTHER_FLAG
 write_kubelet_flags() {
-  put_lines /etc/default/kubelet "KUBELET_EXTRA_ARGS=--node-ip=$NODE_ADDRESS --hostname-override=$NODE_NAME ${1-}"
+  put_lines /etc/default/kubelet "KUBELET_EXTRA_ARGS=--node-ip=$NODE_ADDRESS --hostname-override=$NODE_NAME $1"
 }
 
 # What someone else has put into /etc/default/kubelet, without the values.

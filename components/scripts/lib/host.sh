@@ -117,7 +117,7 @@ start_network() {
 finish_repair() {
   if [[ $(foreign_kubelet_flags) ]]; then
     cp --backup=numbered /etc/default/kubelet{,.before-bulkhead}
-    write_kubelet_flags
+    write_kubelet_flags ""
   fi
   put_lines "$state/repair" "$REPAIR"
   # Pulumi will not run this step again, so a power cut must not undo it.

@@ -3,5 +3,5 @@
 # shellcheck source=../lib/accounts.sh
 source /usr/local/lib/bulkhead/accounts.sh
 
-read -ra accounts <<<"$ACCOUNTS"
-converge_accounts "${accounts[@]}"
+read -ra names <<<"$ACCOUNTS"
+converge_accounts "${names[@]}"

@@ -3,4 +3,5 @@
 # shellcheck source=../lib/accounts.sh
 source /usr/local/lib/bulkhead/accounts.sh
 
-if is_ours; then converge_accounts; fi
+none=()
+if is_ours; then converge_accounts "${none[@]}"; fi

@@ -80,6 +80,16 @@ remove_undeclared_nodes() {
   done
 }
 
+# Installing them restarts kube-proxy, so a newer bundle does it only if it has another way of installing them.
+converge_addons() {
+  local script known
+  script=$(sha256sum <"$toolkit/addons.sh" | cut -c-16)
+  known=$(mark_of addons-script)
+  [[ -z $known || $known == "$script" ]] || set_mark addons unfinished
+  [[ $known == "$script" ]] || set_mark addons-script "$script"
+  once_for addons "$ADDONS_REVISION" install_addons
+}
+
 read_roster
 apply_labels_and_taints
 remove_leavers
@@ -88,6 +98,6 @@ once_for repair "$REPAIR" remove_undeclared_nodes
 apply core-bindings.json
 once_for encryption "$WRITING_KEY" within 300 rewrite_secrets
 # Last, so that no drain meets a restarting kube-proxy and nothing here competes with its start on every node.
-once_for addons "$ADDONS_REVISION" install_addons
+converge_addons
 wait_for_roster
 check_pod_network

@@ -3,11 +3,12 @@
 # shellcheck disable=SC2154 # common.sh sets $state.
 
 survey_owner() {
-  local cluster node unit files
+  local cluster node stack unit files
   has_begun_joining && return
   if [[ -f $state/joined || -f $state/joining ]]; then
     read -r cluster node _ <"$state/member"
-    hard_obstacle Membership "This host belongs to another cluster or node: it is $node of cluster $cluster. Remove it from there first."
+    stack=$(cat "$state/stack" 2>/dev/null)
+    hard_obstacle Membership "This host belongs to another cluster or node: it is $node of cluster $cluster${stack:+ (stack $stack)}. Remove it from there first."
     return 1
   fi
   files=$(ls -d /etc/kubernetes/{kubelet.conf,pki/ca.crt,manifests/{etcd,kube-apiserver}.yaml} "$kubelet_client" 2>/dev/null)
