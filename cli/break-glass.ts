@@ -6,7 +6,7 @@ import { Pkcs10CertificateRequestGenerator } from "@peculiar/x509";
 import { Command, Option } from "commander";
 import { quote } from "shell-quote";
 import YAML from "yaml";
-import { adminGroups } from "../components/plan/core-bindings";
+import { adminBinding, adminGroups } from "../components/plan/core-bindings";
 import type { Inventory } from "../components/plan/inventory";
 import { parseKubeconfig } from "./kubeconfig";
 import { proxyUrl, wholeNumber } from "./options";
@@ -15,7 +15,6 @@ import { cliScript } from "./remote/scripts";
 import { type ClusterOutputs, findStack, readCluster, type StackOptions, withStackOptions } from "./stack";
 
 const GROUP = "system:masters";
-const apiGroup = "rbac.authorization.k8s.io";
 
 export interface BreakGlassOptions extends ControlPlaneChoice {
   minutes: number;
@@ -69,11 +68,7 @@ export async function breakGlass(
 
 /** Restores the bindings that steps, people and Pulumi rely on. It needs no path from this machine to the API. */
 export function repairBindings(inventory: Inventory, choice: ControlPlaneChoice = {}): Promise<string> {
-  const bindings = ["kubeadm:cluster-admins", ...Object.values(adminGroups)].map((name) => ({
-    metadata: { name },
-    roleRef: { apiGroup, kind: "ClusterRole", name: "cluster-admin" },
-    subjects: [{ apiGroup, kind: "Group", name }],
-  }));
+  const bindings = ["kubeadm:cluster-admins", ...Object.values(adminGroups)].map(adminBinding);
   const script = cliScript("scripts/member.sh", "scripts/api.sh", "scripts/sign.sh", "scripts/repair-bindings.sh");
   return onAnyControlPlane(inventory, choice, (remote, { address }) =>
     outputOf(remote, script, {

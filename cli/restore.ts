@@ -6,7 +6,7 @@ import { Command } from "commander";
 import semver from "semver";
 import type { HostAccess, Inventory } from "../components/plan/inventory";
 import { type Manifest, SNAPSHOT, unpackBackup } from "./backup-file";
-import { type RemoteFactory, withRemote } from "./remote";
+import { projectRemotes, type RemoteFactory, withRemote } from "./remote";
 import { withScratchFolder } from "./scratch";
 import { findStack, pulumiOutput, readCluster, type Stack, type StackOptions, withStackOptions } from "./stack";
 
@@ -138,7 +138,8 @@ export function restoreCommand(): Command {
     .option("-y, --yes", "do not ask after the preview")
     .action(async (file: string, pulumiArgs: string[], options: StackOptions & { yes?: boolean }) => {
       if (!options.yes && !process.stdin.isTTY) throw new Error("There is no terminal to ask on. Pass --yes.");
-      await restore(await findStack(options), file, { pulumiArgs, confirm: async () => options.yes ?? askUser() });
+      const confirm = async (): Promise<boolean> => options.yes ?? askUser();
+      await restore(await findStack(options), file, { pulumiArgs, confirm, open: projectRemotes(options.cwd) });
       console.log("Done. Check the cluster with `bulkhead verify`, and commit the stack's config.");
     });
 }

@@ -1,10 +1,13 @@
 export { Cluster } from "./cluster";
 export type { ClusterArgs, ClusterNodeArgs } from "./cluster/args";
-export type { Host, Step } from "./hosts/host";
+export type { Host, Step, StepResource } from "./hosts/host";
+export type { HostKind, RetentionCheck } from "./hosts/kind";
+export type { Remote, RunResult } from "./hosts/remote";
 export { SshHost, type SshHostArgs } from "./hosts/ssh";
+export { stepCommand, type StepCommand } from "./hosts/step-command";
 export type { KeyPair, Leaf, Lifetime } from "./pki/certificates";
 export { ClusterPki, type ClusterPkiArgs } from "./pki/cluster-pki";
 export { NodeIdentity, type NodeIdentityArgs } from "./pki/node-identity";
-export type { Inventory } from "./plan/inventory";
+export type { HostAccess, Inventory, SshLogin } from "./plan/inventory";
 export { ControlPlaneControllerRbac, type ControlPlaneControllerRbacArgs } from "./rbac";
 export { AuthorizedKeys, type AuthorizedKeysArgs } from "./ssh-keys";

@@ -1,9 +1,13 @@
 import type { Cluster } from "../components";
-import { AzureCluster } from "../components/azure";
-import type { AzureSettings } from "../components/azure/plan/settings";
-import type { StackConfig } from "./config";
+import type { AzureClusterArgs } from "../components/azure";
+import { azureSettingsSchema } from "../components/azure/plan/settings";
 
-// eslint-disable-next-line @typescript-eslint/no-unused-vars -- These two keys are for SSH hosts.
-export async function azureStack({ nodes, ssh, ...args }: StackConfig & { azure: AzureSettings }): Promise<Cluster> {
+export const azureConfigSchema = azureSettingsSchema
+  .optional()
+  .describe("Virtual machines on Azure, in place of `nodes`.");
+
+export async function azureStack(args: AzureClusterArgs): Promise<Cluster> {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- Only an Azure stack loads azure-native.
+  const { AzureCluster } = require("../components/azure") as typeof import("../components/azure");
   return (await AzureCluster.create("cluster", args)).cluster;
 }

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { azureSettingsSchema } from "../components/azure/plan/settings";
 import { address, text } from "../components/plan/fields";
 import { clusterProblems, nodeSchema } from "../components/plan/nodes";
 import { authoritySchema } from "../components/plan/pem";
 import { parseEach, refuse, type Problem } from "../components/plan/problems";
 import { clusterSettingsSchema } from "../components/plan/settings";
 import { hostKey, sshHostShape, sshSchema } from "../components/plan/ssh";
-import { type Dialled, findHostKeys, knownHostsPath } from "./host-keys";
+import { azureConfigSchema } from "./azure";
+import { type SshTarget, findHostKeys, knownHostsPath } from "./host-keys";
 
 const sshNodeSchema = z.strictObject({
   name: nodeSchema.shape.name,
@@ -37,16 +37,16 @@ const stackSshSchema = sshSchema.extend({
 export const stackConfigSchema = clusterSettingsSchema.extend({
   nodes: z.array(sshNodeSchema).optional().describe("Your own hosts."),
   ssh: stackSshSchema.prefault({}),
-  azure: azureSettingsSchema.optional().describe("Virtual machines on Azure, in place of `nodes`."),
+  azure: azureConfigSchema,
   ca: authoritySchema.optional().describe("Your own cluster CA: `certPem`, and `keyPem` set with `--secret`."),
 });
 
-type Written = z.output<typeof stackConfigSchema>;
-type WrittenNode = z.output<typeof sshNodeSchema>;
+type ParsedConfig = z.output<typeof stackConfigSchema>;
+type ParsedNode = z.output<typeof sshNodeSchema>;
 
 /** With every host key found. */
-export type StackConfig = Omit<Written, "nodes" | "ssh"> & {
-  nodes?: (WrittenNode & { hostKey: string })[];
+export type StackConfig = Omit<ParsedConfig, "nodes" | "ssh"> & {
+  nodes?: (ParsedNode & { hostKey: string })[];
   ssh: z.output<typeof sshSchema>;
 };
 
@@ -67,7 +67,7 @@ const bastionKey = "ssh.bastion.hostKey";
 const nodeKey = (index: number): string => `nodes[${index}].hostKey`;
 
 /** Leaves out a node whose way in has a problem, which has been reported already. */
-function dialledMachines({ bastion, port }: Written["ssh"], nodes: Partial<WrittenNode>[]): Dialled[] {
+function sshTargets({ bastion, port }: ParsedConfig["ssh"], nodes: Partial<ParsedNode>[]): SshTarget[] {
   const ofNodes = nodes.flatMap((node, index) => {
     if (!["address", "sshAddress", "sshPort", "hostKey"].every((field) => field in node)) return [];
     const { hostKey, lost } = node;
@@ -77,7 +77,7 @@ function dialledMachines({ bastion, port }: Written["ssh"], nodes: Partial<Writt
   return [{ key: bastionKey, host: bastion.host, port: bastion.port, hostKey: bastion.hostKey }, ...ofNodes];
 }
 
-function withHostKeys({ nodes, ssh, ...settings }: Written, keys: Map<string, string>): StackConfig {
+function withHostKeys({ nodes, ssh, ...settings }: ParsedConfig, keys: Map<string, string>): StackConfig {
   // eslint-disable-next-line @typescript-eslint/no-unused-vars -- The file has been read.
   const { knownHostsFile, bastion, ...login } = ssh;
   return {
@@ -99,11 +99,11 @@ export function readStackConfig(given: Record<string, unknown>, projectFolder = 
     acrossKeys.push(...clusterProblems(value, nodes));
     if (value.ssh) {
       const file = value.ssh.knownHostsFile && knownHostsPath(value.ssh.knownHostsFile, projectFolder);
-      const found = findHostKeys(dialledMachines(value.ssh, nodes), file);
+      const found = findHostKeys(sshTargets(value.ssh, nodes), file);
       acrossKeys.push(...found.problems);
       hostKeys = found.keys;
     }
   }
   refuse([...problems, ...acrossKeys]);
-  return withHostKeys(value as Written, hostKeys);
+  return withHostKeys(value as ParsedConfig, hostKeys);
 }

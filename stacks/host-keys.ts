@@ -5,7 +5,7 @@ import { KnownHosts } from "../components/plan/known-hosts";
 import type { Problem } from "../components/plan/problems";
 
 /** A machine that SSH dials: a node or the bastion. */
-export interface Dialled {
+export interface SshTarget {
   /** Where its `hostKey` is, or would be, in the config. */
   key: string;
   host: string;
@@ -15,7 +15,7 @@ export interface Dialled {
 }
 
 /** For a lost node, which is never dialled and which a new scan cannot find. It is SHA-256 of "lost": nobody holds it. */
-const nobodysKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIHb3XmEp/jATW9RNgKt8xG/bqBkHdY3ICPPiUXvu8rHp";
+const placeholderKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIHb3XmEp/jATW9RNgKt8xG/bqBkHdY3ICPPiUXvu8rHp";
 
 export function knownHostsPath(file: string, projectFolder: string): string {
   return file.startsWith("~/") ? path.join(os.homedir(), file.slice(2)) : path.resolve(projectFolder, file);
@@ -32,7 +32,7 @@ function readKnownHosts(file: string): KnownHosts | Problem {
 }
 
 /** The key of each machine: its own `hostKey`, or else the one in the file. */
-export function findHostKeys(machines: Dialled[], file?: string): { keys: Map<string, string>; problems: Problem[] } {
+export function findHostKeys(machines: SshTarget[], file?: string): { keys: Map<string, string>; problems: Problem[] } {
   const keys = new Map<string, string>();
   const known = file === undefined ? undefined : readKnownHosts(file);
   if (known && !(known instanceof KnownHosts)) return { keys, problems: [known] };
@@ -45,7 +45,7 @@ export function findHostKeys(machines: Dialled[], file?: string): { keys: Map<st
       if (found === undefined) problems.push({ key, message: "Missing. Set it, or set ssh.knownHostsFile." });
       else keys.set(key, found);
     } catch (error) {
-      if (lost) keys.set(key, hostKey ?? nobodysKey);
+      if (lost) keys.set(key, hostKey ?? placeholderKey);
       else problems.push({ key, message: `${path.basename(file!)}: ${(error as Error).message}` });
     }
   }

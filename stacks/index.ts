@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Cluster } from "../components";
+import { azureStack } from "./azure";
 import { projectConfig, readStackConfig } from "./config";
 import { configSizeWarning } from "./config-size";
 import { sshStack } from "./ssh";
@@ -11,10 +12,8 @@ async function createCluster(): Promise<Cluster> {
   const warning = configSizeWarning(process.env.PULUMI_CONFIG ?? "");
   if (warning) await pulumi.log.warn(warning);
   const given = projectConfig(pulumi.getProject(), pulumi.runtime.allConfig());
-  const { azure, ...config } = readStackConfig(given, pulumi.getRootDirectory());
-  if (!azure) return sshStack(config);
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- Only an Azure stack loads azure-native.
-  return (require("./azure") as typeof import("./azure")).azureStack({ ...config, azure });
+  const { azure, nodes, ssh, ...settings } = readStackConfig(given, pulumi.getRootDirectory());
+  return azure ? azureStack({ ...settings, azure }) : sshStack({ ...settings, nodes, ssh });
 }
 
 export = async (): Promise<pulumi.Inputs> => {

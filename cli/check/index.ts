@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { maxNodes } from "../../components/plan/nodes";
 import { wholeNumber } from "../options";
+import { projectRemotes } from "../remote";
 import { findStack, type StackOptions, withStackOptions } from "../stack";
 import { exitCodes } from "../verify";
 import { survey, type SurveyOptions } from "./survey";
@@ -14,7 +15,8 @@ export function checkCommand(): Command {
     .option("--timeout <seconds>", "give up on a host after this long", wholeNumber(1, 86_400), 600)
     .option("--parallel <hosts>", "survey this many hosts at once", wholeNumber(1, maxNodes), 10)
     .action(async (options: StackOptions & SurveyOptions & { json?: boolean }) => {
-      const report = await survey(await findTargets(await findStack(options)), options);
+      const targets = await findTargets(await findStack(options));
+      const report = await survey(targets, options, projectRemotes(options.cwd));
       console.log(options.json ? JSON.stringify(report, null, 2) : formatSurvey(report));
       process.exitCode = exitCodes[report.verdict];
     });

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { surveyScript } from "../../components/cluster/survey";
-import { lastWords, type RemoteFactory, remoteFor, type RunResult, withRemote } from "../remote";
+import { failureReason, projectRemotes, type RemoteFactory, type RunResult, withRemote } from "../remote";
 import { withDeadline } from "../verify/deadline";
 import type { Target } from "./targets";
 
@@ -33,7 +33,7 @@ export interface SurveyReport {
 
 type Outcome = Pick<HostResult, "findings" | "notSurveyed">;
 
-/** A clean host prints nothing, and Azure drops the start of a long output. This line tells the two apart. */
+/** A clean host prints nothing, and a transport may drop the start of a long output. This line tells the two apart. */
 const FIRST_LINE = "begin";
 
 const NOT_KNOWN = "it is not created yet, or its address, login or settings come from something that is not";
@@ -44,7 +44,7 @@ function readOutcome(result: RunResult): Outcome {
     const [kind, name = "", ...detail] = line.split("\t");
     return kind === "obstacle" || kind === "warning" ? [{ kind, name, detail: detail.join(" ") }] : [];
   });
-  if (result.exitCode !== 0) return { findings, notSurveyed: `the survey failed: ${lastWords(result)}` };
+  if (result.exitCode !== 0) return { findings, notSurveyed: `the survey failed: ${failureReason(result)}` };
   if (lines.includes(FIRST_LINE)) return { findings };
   return { findings, notSurveyed: "the start of its output was lost. Mend what is listed, then check again" };
 }
@@ -53,7 +53,7 @@ function readOutcome(result: RunResult): Outcome {
 export async function survey(
   targets: Target[],
   { parallel, timeout }: SurveyOptions,
-  open: RemoteFactory = remoteFor,
+  open: RemoteFactory = projectRemotes(),
 ): Promise<SurveyReport> {
   const script = `echo ${FIRST_LINE}\n${surveyScript()}`;
 

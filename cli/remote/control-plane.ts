@@ -1,16 +1,18 @@
 import type { Inventory, InventoryNode } from "../../components/plan/inventory";
-import { lastWords, type Remote, type RemoteFactory, withRemote } from "./index";
+import { failureReason, projectRemotes, type Remote, type RemoteFactory, withRemote } from "./index";
 
 export interface ControlPlaneChoice {
   /** Only this one. */
   node?: string;
+  /** The Pulumi project's folder, for its own kinds of host. */
+  cwd?: string;
   open?: RemoteFactory;
 }
 
 /** Does `work` on one control plane after another until it succeeds, since any of them may be dead. */
 export async function onAnyControlPlane<T>(
   { nodes }: Inventory,
-  { node: named, open }: ControlPlaneChoice,
+  { node: named, cwd, open = projectRemotes(cwd) }: ControlPlaneChoice,
   work: (remote: Remote, node: InventoryNode) => Promise<T>,
 ): Promise<T> {
   const controlPlanes = nodes.filter(({ role }) => role === "control-plane");
@@ -32,9 +34,9 @@ export async function onAnyControlPlane<T>(
   throw new Error(["No control plane could do it.", ...failures].join("\n"));
 }
 
-/** What the script printed, or its last words as an error. */
+/** What the script printed, or its last line as an error. */
 export async function outputOf(remote: Remote, script: string, settings: Record<string, string>): Promise<string> {
   const result = await remote.run(script, settings);
-  if (result.exitCode !== 0) throw new Error(lastWords(result));
+  if (result.exitCode !== 0) throw new Error(failureReason(result));
   return result.stdout.trim();
 }

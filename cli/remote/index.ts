@@ -1,21 +1,23 @@
+import type { Remote } from "../../components/hosts/remote";
 import type { HostAccess } from "../../components/plan/inventory";
-import { azureRemote } from "./azure";
-import type { Remote } from "./remote";
-import { sshRemote } from "./ssh";
+import { hostKinds } from "./kinds";
 
-export { lastWords, OUTPUT_LIMIT_BYTES, type Remote, type RunResult } from "./remote";
+export { failureReason, type Remote, type RunResult } from "../../components/hosts/remote";
 
-export type RemoteFactory = (access: HostAccess) => Remote;
+export type RemoteFactory = (access: HostAccess) => Remote | Promise<Remote>;
 
-/** Nothing is dialled until the first call. */
-export const remoteFor: RemoteFactory = (access) => (access.kind === "ssh" ? sshRemote(access) : azureRemote(access));
+/** Reaches hosts of every kind that the project at `cwd` knows. Nothing is dialled until a remote's first call. */
+export function projectRemotes(cwd?: string): RemoteFactory {
+  const kindNamed = hostKinds(cwd);
+  return async (access) => (await kindNamed(access.kind)).connect(access);
+}
 
 export async function withRemote<T>(
   access: HostAccess,
   work: (remote: Remote) => Promise<T>,
-  open: RemoteFactory = remoteFor,
+  open: RemoteFactory = projectRemotes(),
 ): Promise<T> {
-  const remote = open(access);
+  const remote = await open(access);
   try {
     return await work(remote);
   } finally {

@@ -4,9 +4,9 @@ import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import type { ClientChannel } from "ssh2";
+import { failureReason, type Remote, type RunResult } from "../../components/hosts/remote";
 import { connect, type Connection } from "../../components/hosts/ssh/connection";
 import type { SshAccess } from "../../components/plan/inventory";
-import { lastWords, type Remote, type RunResult } from "./remote";
 
 const DOWNLOAD = 'exec cat -- "$FILE"';
 const UPLOAD = `set -e; umask 077; mkdir -p -- "\${FILE%/*}"; trap 'rm -f -- "$FILE.part"' EXIT
@@ -52,7 +52,7 @@ export function sshRemote(access: SshAccess): Remote {
   }
 
   function mustSucceed(action: string, result: RunResult): void {
-    if (result.exitCode !== 0) throw new Error(`Could not ${action} on ${access.host}: ${lastWords(result)}`);
+    if (result.exitCode !== 0) throw new Error(`Could not ${action} on ${access.host}: ${failureReason(result)}`);
   }
 
   return {

@@ -1,8 +1,16 @@
+import type { RetentionCheck } from "../../components/hosts/kind";
 import type { Inventory, InventoryNode } from "../../components/plan/inventory";
 import type { Answer, Facts } from "./facts";
 
 /** Facts, or why there are none. */
 export type Observation = Facts | Error;
+
+export interface HostEvidence {
+  node: InventoryNode;
+  observed: Observation;
+  /** The check that the node's kind of host adds. */
+  retention?: RetentionCheck;
+}
 
 export interface KubeconfigEvidence {
   /** Every client certificate in the exported kubeconfig. */
@@ -15,7 +23,7 @@ export interface KubeconfigEvidence {
 /** All that the checks judge. Gathering it is the only part of `verify` that touches the cluster. */
 export interface Evidence {
   inventory: Inventory;
-  hosts: { node: InventoryNode; observed: Observation }[];
+  hosts: HostEvidence[];
   cluster: Observation;
   kubeconfig: KubeconfigEvidence | Error;
   now: Date;

@@ -1,10 +1,11 @@
 import pLimit from "p-limit";
 import type { InventoryNode } from "../../components/plan/inventory";
-import { lastWords, type Remote, type RemoteFactory, remoteFor, withRemote } from "../remote";
+import { failureReason, type Remote, withRemote } from "../remote";
+import { hostKinds, type KindLookup } from "../remote/kinds";
 import type { ClusterOutputs } from "../stack";
 import { adminTrouble, isControlPlane } from "./check";
 import { withDeadline } from "./deadline";
-import type { Evidence, Observation } from "./evidence";
+import type { Evidence, HostEvidence, Observation } from "./evidence";
 import { Facts, succeeded } from "./facts";
 import { tryKubeconfig } from "./kubeconfig";
 import { clusterRun, hostRuns, type Run } from "./runs";
@@ -17,6 +18,8 @@ export interface GatherOptions {
   parallel: number;
   /** Seconds that CoreDNS and kube-proxy get to start. */
   wait?: number;
+  /** The Pulumi project's folder, for its own kinds of host. */
+  cwd?: string;
 }
 
 const asError = (error: unknown): Error => (error instanceof Error ? error : new Error(String(error)));
@@ -24,7 +27,9 @@ const asError = (error: unknown): Error => (error instanceof Error ? error : new
 async function observe(remote: Remote, { script, settings }: Run, seconds: number): Promise<Observation> {
   try {
     const result = await withDeadline(remote.run(script, settings), seconds);
-    return result.exitCode === 0 ? Facts.parse(result.stdout) : new Error(`the probes failed: ${lastWords(result)}`);
+    return result.exitCode === 0
+      ? Facts.parse(result.stdout)
+      : new Error(`the probes failed: ${failureReason(result)}`);
   } catch (error) {
     return asError(error);
   }
@@ -33,8 +38,8 @@ async function observe(remote: Remote, { script, settings }: Run, seconds: numbe
 /** Probes several nodes at once. No node's trouble stops the others. */
 export async function gather(
   { inventory, kubeconfig }: ClusterOutputs,
-  { proxyUrl, warnDays, timeout, parallel, wait = 0 }: GatherOptions,
-  open: RemoteFactory = remoteFor,
+  { proxyUrl, warnDays, timeout, parallel, wait = 0, cwd }: GatherOptions,
+  kindNamed: KindLookup = hostKinds(cwd),
 ): Promise<Evidence> {
   // A node that waited out its whole timeout would report nothing at all.
   const hostRun = hostRuns(inventory, Math.min(wait, timeout / 2));
@@ -49,23 +54,24 @@ export async function gather(
 
   // Control planes take turns in the order in which they finish, until one has answered. A dead one never queues.
   let cluster = Promise.resolve<Observation>(new Error("no control plane could be reached"));
-  const probe = (node: InventoryNode): Promise<Observation> =>
-    withRemote(
-      node.access,
-      async (remote) => {
-        const observed = await observe(remote, hostRun(node), timeout);
-        if (isControlPlane(node) && observed instanceof Facts) {
-          cluster = cluster.then((earlier) => (earlier instanceof Facts ? earlier : askCluster(remote, node)));
-          await cluster;
-        }
-        return observed;
-      },
-      open,
-    ).catch(asError);
+  async function probe(node: InventoryNode): Promise<HostEvidence> {
+    const kind = await kindNamed(node.access.kind);
+    const work = async (remote: Remote): Promise<HostEvidence> => {
+      const observed = await observe(remote, hostRun(node, kind.retention), timeout);
+      if (isControlPlane(node) && observed instanceof Facts) {
+        cluster = cluster.then((earlier) => (earlier instanceof Facts ? earlier : askCluster(remote, node)));
+        await cluster;
+      }
+      return { node, observed, retention: kind.retention };
+    };
+    return withRemote(node.access, work, (access) => kind.connect(access));
+  }
 
   const limit = pLimit(parallel);
   const [hosts, tried] = await Promise.all([
-    Promise.all(inventory.nodes.map(async (node) => ({ node, observed: await limit(probe, node) }))),
+    Promise.all(
+      inventory.nodes.map((node) => limit(probe, node).catch((error) => ({ node, observed: asError(error) }))),
+    ),
     tryKubeconfig(kubeconfig, proxyUrl).catch(asError),
   ]);
   return { inventory, hosts, cluster: await cluster, kubeconfig: tried, now: new Date(), warnDays };

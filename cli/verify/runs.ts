@@ -1,11 +1,13 @@
+import type { RetentionCheck } from "../../components/hosts/kind";
 import { readScript } from "../../components/hosts/scripts";
 import type { Inventory, InventoryNode } from "../../components/plan/inventory";
 import { surveyScript } from "../../components/ssh-keys/scripts";
 import { cliScript } from "../remote/scripts";
 import { keyId } from "./certificates";
 import { isControlPlane } from "./check";
-import { namespacesToTry, standIn } from "./checks/controller";
+import { namespacesToTry, testAccount } from "./checks/controller";
 import { peersOf } from "./peers";
+import { retentionProbe } from "./retention";
 
 export interface Run {
   script: string;
@@ -13,13 +15,14 @@ export interface Run {
 }
 
 /** Each probe gets a subshell, so that one that gives up does not stop the next. */
-export function probeScript(probes: string[]): string {
+export function probeScript(probes: string[], extra: string[] = []): string {
   return [
     cliScript("scripts/api.sh", "verify/probes/facts.sh"),
     ...(probes.includes("accounts") ? [`survey() (\n${surveyScript()}\n)`] : []),
     ...(probes.includes("traffic") ? [readScript("lib/pod-traffic.sh")] : []),
     "fact begin",
     ...probes.map((probe) => `(\n${cliScript(`verify/probes/${probe}.sh`)}\n) 2>/dev/null`),
+    ...extra,
     "fact end",
   ].join("\n");
 }
@@ -28,21 +31,27 @@ export function probeScript(probes: string[]): string {
  * Gives the one run that each node gets. CoreDNS and kube-proxy have `waitSeconds` from now to start, so a broken one
  * costs that time once, however many nodes there are.
  */
-export function hostRuns({ nodes, caCertPem }: Inventory, waitSeconds = 0): (node: InventoryNode) => Run {
+export function hostRuns(
+  { nodes, caCertPem }: Inventory,
+  waitSeconds = 0,
+): (node: InventoryNode, retention?: RetentionCheck) => Run {
   const waitEnds = Date.now() + waitSeconds * 1000;
   const peers = peersOf(nodes);
   const watched = {
     CA_KEY: keyId(caCertPem),
     ENROLMENT_KEYS: nodes.map((node) => keyId(node.enrolmentPublicKeyPem)).join(" "),
   };
-  return (node) => ({
-    script: probeScript([
-      ...["identity", "files", "accounts", "kubelet", "upkeep", "traffic"],
-      ...(isControlPlane(node) ? ["api-server"] : []),
-      ...(node.access.kind === "azure" ? ["azure"] : []),
-    ]),
+  return (node, retention) => ({
+    script: probeScript(
+      [
+        ...["identity", "files", "accounts", "kubelet", "upkeep", "traffic"],
+        ...(isControlPlane(node) ? ["api-server"] : []),
+      ],
+      retention ? [retentionProbe] : [],
+    ),
     settings: {
       ...watched,
+      ...(retention && { RETENTION_PROBE: retention.probe }),
       NODE: node.name,
       ROLE: node.role,
       ADDRESS: node.address,
@@ -57,7 +66,7 @@ export function hostRuns({ nodes, caCertPem }: Inventory, waitSeconds = 0): (nod
 
 /** The second run, which one control plane gets. */
 export function clusterRun({ nodes, kubernetesVersion, controller }: Inventory, on: InventoryNode): Run {
-  const account = controller ?? standIn;
+  const account = controller ?? testAccount;
   return {
     script: probeScript(["cluster", "controller"]),
     settings: {

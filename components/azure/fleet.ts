@@ -10,16 +10,16 @@ import { createMachine } from "./machine";
 import { createPodRoutes, createSecurityGroup, type Network } from "./network";
 import type { Scope } from "./scope";
 
-export interface Surroundings {
+export interface SharedResources {
   network: Network;
   balancer: Balancer;
   transferAccountId: pulumi.Input<string>;
 }
 
 /** Builds a VM for each machine that is not lost, and gives them all as the cluster's nodes. */
-export function createFleet(scope: Scope, machines: Machine[], surroundings: Surroundings): ClusterNodeArgs[] {
+export function createFleet(scope: Scope, machines: Machine[], shared: SharedResources): ClusterNodeArgs[] {
   const { azure, cluster, place, parent } = scope;
-  const { network, balancer, transferAccountId } = surroundings;
+  const { network, balancer, transferAccountId } = shared;
   const groups = {
     "control-plane": createSecurityGroup(scope, "control-plane"),
     worker: createSecurityGroup(scope, "worker"),

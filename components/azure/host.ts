@@ -4,9 +4,10 @@ import { quote } from "shell-quote";
 import type { HostAccess, SshLogin } from "../plan/inventory";
 import { ConfigError } from "../plan/problems";
 import type { Host, Step } from "../hosts/host";
-import { encodePayload } from "../hosts/payload";
 import { readScript } from "../hosts/scripts";
-import { RebootPause } from "./reboot-pause";
+import { stepCommand } from "../hosts/step-command";
+import type { AzureAccess } from "./plan/access";
+import { REBOOT_DELAY_SECONDS, RebootPause } from "./reboot-pause";
 
 /** Azure allows 25. The rest are for the `bulkhead` command and for what an interrupted `up` leaves behind. */
 const MAX_STEPS = 21;
@@ -24,22 +25,23 @@ export interface AzureHostArgs {
   transferAccountId: pulumi.Input<string>;
 }
 
-function scriptOf(step: Step): string {
-  return [
-    "#!/bin/bash",
-    readScript("azure/run-command.sh"),
-    quote(["forget_settings", readScript("azure/forget.sh")]),
-    quote(["bash", "-c", readScript("run-step.sh"), "bulkhead", String(step.deadlineSeconds), step.script]),
-  ].join("\n");
+function scriptOf(command: string): string {
+  const forget = quote(["forget_settings", readScript("azure/forget.sh")]);
+  return ["#!/bin/bash", readScript("azure/run-command.sh"), forget, command].join("\n");
 }
 
-function payloadOf(name: string, step: Step): pulumi.Output<string> {
-  return pulumi.secret([step.settings, step.files] as const).apply(([settings, files]) => {
-    const payload = encodePayload(settings, files);
-    if (payload.length <= MAX_PAYLOAD_BYTES) return payload;
-    const message = `Carries ${payload.length} bytes, and a Run Command takes ${MAX_PAYLOAD_BYTES}. Shorten its settings or keys.`;
-    throw new ConfigError([{ key: name, message }]);
-  });
+function checkSize(name: string, payload: string): string {
+  if (payload.length <= MAX_PAYLOAD_BYTES) return payload;
+  const message = `Carries ${payload.length} bytes, and a Run Command takes ${MAX_PAYLOAD_BYTES}. Shorten its settings or keys.`;
+  throw new ConfigError([{ key: name, message }]);
+}
+
+/** Only where a reboot can be asked for: a new setting would replace any other step, and so run it again. */
+function withRebootDelay(step: Step): Step {
+  const settings = pulumi
+    .output(step.settings)
+    .apply((given = {}) => ("REBOOT" in given ? { ...given, REBOOT_DELAY: String(REBOOT_DELAY_SECONDS) } : given));
+  return { ...step, settings };
 }
 
 /**
@@ -57,11 +59,12 @@ export class AzureHost implements Host {
 
   constructor(private readonly args: AzureHostArgs) {
     this.address = pulumi.output(args.address);
-    this.access = pulumi.output({
+    const access: pulumi.Output<AzureAccess> = pulumi.output({
       kind: "azure" as const,
       vmId: args.vm.id,
       transferAccountId: args.transferAccountId,
     });
+    this.access = pulumi.output<HostAccess>(access);
   }
 
   run(name: string, step: Step, opts: pulumi.CustomResourceOptions = {}): pulumi.Resource {
@@ -73,17 +76,19 @@ export class AzureHost implements Host {
     const frozen = ["resourceGroupName", "location", "vmName", "source", "protectedParameters", "timeoutInSeconds"];
     const { parent, dependsOn } = opts;
     const pause = step.afterReboot ? [new RebootPause(`${name}-pause`, step.settings, { parent, dependsOn })] : [];
-    const command = new compute.VirtualMachineRunCommandByVirtualMachine(
+    const { command, stdin } = stepCommand(withRebootDelay(step));
+    const payload = stdin.apply((text) => checkSize(name, text));
+    const resource = new compute.VirtualMachineRunCommandByVirtualMachine(
       name,
       {
         resourceGroupName,
         location,
         vmName: vm.name,
         runCommandName: `${step.id}_${Date.now().toString(36)}`,
-        source: { script: scriptOf(step) },
+        source: { script: scriptOf(command) },
         // No script reads this. It makes a new id run even a frozen step.
         parameters: [{ name: "BULKHEAD_STEP_ID", value: step.id }],
-        protectedParameters: pulumi.secret([{ name: "BULKHEAD_PAYLOAD", value: payloadOf(name, step) }]),
+        protectedParameters: pulumi.secret([{ name: "BULKHEAD_PAYLOAD", value: payload }]),
         asyncExecution: false,
         treatFailureAsDeploymentFailure: true,
         // The runner may wait one deadline for its lock. It has to be the one to end the step, and to say why.
@@ -101,7 +106,7 @@ export class AzureHost implements Host {
         dependsOn: [...this.commands.slice(-1), ...pause],
       }),
     );
-    this.commands.push(command);
-    return command;
+    this.commands.push(resource);
+    return resource;
   }
 }

@@ -1,7 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 
-/** A step that reboots its VM first gives the agent 45 s to report. As much again is for the VM to go down. */
-const PAUSE_MS = 90_000;
+/** The agent needs time to report that a step succeeded before that step's reboot stops it. */
+export const REBOOT_DELAY_SECONDS = 45;
+
+/** The delay, and as much again for the VM to go down. */
+const PAUSE_MS = 2 * REBOOT_DELAY_SECONDS * 1000;
 
 const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
 

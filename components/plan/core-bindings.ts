@@ -1,16 +1,10 @@
+import { type Binding, binding } from "./bindings";
+
 /** People and Pulumi have a group each, so that RBAC can revoke one and leave the other. */
 export const adminGroups = { people: "bulkhead:admins", pulumi: "bulkhead:pulumi" };
 
-function binding(name: string, role: string, kind: "Group" | "User", subject: string): object {
-  const apiGroup = "rbac.authorization.k8s.io";
-  return {
-    apiVersion: `${apiGroup}/v1`,
-    kind: "ClusterRoleBinding",
-    metadata: { name },
-    roleRef: { apiGroup, kind: "ClusterRole", name: role },
-    subjects: [{ apiGroup, kind, name: subject }],
-  };
-}
+/** Makes a group's members administrators, under the group's own name. */
+export const adminBinding = (name: string): Binding => binding({ name }, "cluster-admin", { kind: "Group", name });
 
 const selfRenewal = "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient";
 
@@ -18,8 +12,11 @@ export const coreBindings = {
   apiVersion: "v1",
   kind: "List",
   items: [
-    binding("bulkhead:node-certificates", selfRenewal, "Group", "system:nodes"),
-    binding("bulkhead:kubelet-client", "system:kubelet-api-admin", "User", "kube-apiserver-kubelet-client"),
-    ...Object.values(adminGroups).map((group) => binding(group, "cluster-admin", "Group", group)),
+    binding({ name: "bulkhead:node-certificates" }, selfRenewal, { kind: "Group", name: "system:nodes" }),
+    binding({ name: "bulkhead:kubelet-client" }, "system:kubelet-api-admin", {
+      kind: "User",
+      name: "kube-apiserver-kubelet-client",
+    }),
+    ...Object.values(adminGroups).map(adminBinding),
   ],
 };

@@ -14,14 +14,15 @@ export interface SshAccess extends SshEndpoint {
   bastion?: SshEndpoint;
 }
 
-export interface AzureAccess {
-  kind: "azure";
-  vmId: string;
-  /** The storage account through which files too large for a Run Command travel. */
-  transferAccountId: string;
+/** JSON that only its own kind of host reads. */
+export interface OtherAccess {
+  /** Picks the `HostKind` that the `bulkhead` command hands it to. */
+  kind: string;
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- `unknown` would refuse interfaces, and break narrowing by `kind`.
+  [field: string]: any;
 }
 
-export type HostAccess = SshAccess | AzureAccess;
+export type HostAccess = SshAccess | OtherAccess;
 
 export interface SshLogin {
   host: string;

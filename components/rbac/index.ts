@@ -6,6 +6,7 @@ import { ClusterRoleBinding } from "@pulumi/kubernetes/rbac/v1/clusterRoleBindin
 import { Role } from "@pulumi/kubernetes/rbac/v1/role";
 import { RoleBinding } from "@pulumi/kubernetes/rbac/v1/roleBinding";
 import * as pulumi from "@pulumi/pulumi";
+import { binding, type Subject } from "../plan/bindings";
 import { controllerSettingsSchema, planControllerRbac } from "../plan/controller-rbac";
 import type { ControllerAccount } from "../plan/inventory";
 import { parseOrRefuse } from "../plan/problems";
@@ -20,8 +21,6 @@ export interface ControlPlaneControllerRbacArgs {
   /** Creates those of the namespaces that are missing. They are never deleted. Defaults to true. */
   createNamespaces?: boolean;
 }
-
-const apiGroup = "rbac.authorization.k8s.io";
 
 /** A ServiceAccount with the rights that Cluster API's KubeadmControlPlane controller needs. */
 export class ControlPlaneControllerRbac extends pulumi.ComponentResource {
@@ -41,23 +40,15 @@ export class ControlPlaneControllerRbac extends pulumi.ComponentResource {
     const namespaced = { ...child, dependsOn: namespaces };
 
     new ServiceAccount(name, { metadata: { namespace: account.namespace, name: account.name } }, namespaced);
-    const subjects = [{ kind: "ServiceAccount", namespace: account.namespace, name: account.name }];
+    const subject: Subject = { kind: "ServiceAccount", namespace: account.namespace, name: account.name };
 
     const clusterRole = new ClusterRole(name, { metadata: { name: roleName }, rules: clusterRules }, child);
-    new ClusterRoleBinding(
-      name,
-      { metadata: { name: roleName }, subjects, roleRef: { apiGroup, kind: "ClusterRole", name: roleName } },
-      { ...child, dependsOn: clusterRole },
-    );
+    new ClusterRoleBinding(name, binding({ name: roleName }, roleName, subject), { ...child, dependsOn: clusterRole });
 
     for (const [namespace, rules] of rulesByNamespace) {
       const metadata = { namespace, name: roleName };
       const role = new Role(`${name}-${namespace}`, { metadata, rules }, namespaced);
-      new RoleBinding(
-        `${name}-${namespace}`,
-        { metadata, subjects, roleRef: { apiGroup, kind: "Role", name: roleName } },
-        { ...child, dependsOn: role },
-      );
+      new RoleBinding(`${name}-${namespace}`, binding(metadata, roleName, subject), { ...child, dependsOn: role });
     }
     this.registerOutputs({});
   }

@@ -6,13 +6,13 @@ import http from "node:http";
 import os from "node:os";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
-import { azureRemote } from "../../cli/remote/azure";
-import { AzureRefusal, azureRest } from "../../cli/remote/azure-rest";
+import { azureRemote } from "../../components/azure/remote";
+import { AzureRestError, azureRest } from "../../components/azure/remote/rest";
 import { readScript } from "../../components/hosts/scripts";
 import { armProblems, armSchemasDir } from "../support/arm-schemas";
 
-jest.mock("../../cli/remote/azure-rest", () => ({
-  ...jest.requireActual("../../cli/remote/azure-rest"),
+jest.mock("../../components/azure/remote/rest", () => ({
+  ...jest.requireActual("../../components/azure/remote/rest"),
   azureRest: jest.fn(),
 }));
 
@@ -58,7 +58,7 @@ async function answer(method: string, url: string, body: any) {
     sent.push(body);
     return commands.set(name, await execute(body.properties));
   }
-  if (!commands.has(name)) throw new AzureRefusal("Not Found({})");
+  if (!commands.has(name)) throw new AzureRestError("Not Found({})");
   return { properties: { provisioningState: "Succeeded", instanceView: views.shift() ?? commands.get(name) } };
 }
 

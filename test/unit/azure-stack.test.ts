@@ -117,6 +117,13 @@ describe("wiring", () => {
     expect(Math.max(...sizes)).toBeLessThan(64 * 1024);
   });
 
+  test("a step that may reboot waits for the agent's report, and no other step is changed for it", () => {
+    for (const step of ["worker-1-node", "control-1-kubelet"]) {
+      expect(payloadOf(step)).toContain(["setting", "REBOOT_DELAY", "45", ""].join("\0"));
+    }
+    expect(payloadOf("control-1-admit")).not.toContain("REBOOT_DELAY");
+  });
+
   test("steps that would not fit on a VM are refused", async () => {
     const authorizedKeys = Object.fromEntries(Array.from({ length: 14 }, (_, index) => [`person${index}`, []]));
     await expect(azureResourcesOf({ ...configs.ownCni, authorizedKeys })).rejects.toThrow("Manage fewer accounts");

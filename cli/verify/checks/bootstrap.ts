@@ -1,8 +1,5 @@
-import { type Check, fail, given, noFiles, none, onNodes, warn } from "../check";
-
-const AZURE_EXCEPTION =
-  "Azure keeps each step's protected parameters, the node's enrolment key among them, and hands them to root on that " +
-  "VM on request. Bulkhead erases the copy on disk after each delivery. The key can do only what that node's kubelet can.";
+import { type Check, given, noFiles, none, onNodes } from "../check";
+import { judgeRetention } from "../retention";
 
 export const bootstrapChecks: Check[] = [
   {
@@ -18,13 +15,11 @@ export const bootstrapChecks: Check[] = [
     title: "No host holds a joining credential",
     judge: (evidence) => [
       ...onNodes(evidence, (facts) => noFiles(facts, "bootstrap-files", (files) => `found in ${files}`)),
-      ...onNodes(
-        evidence,
-        (facts) =>
-          facts.fields("forget-timer")[0] === "active"
-            ? warn(AZURE_EXCEPTION)
-            : fail("bulkhead-forget.timer is not active, so Azure's copy of the enrolment key stays on disk"),
-        ({ access }) => access.kind === "azure",
+      ...evidence.hosts.flatMap(({ node, observed, retention }) =>
+        (retention ? given(observed, (facts) => judgeRetention(facts, retention)) : []).map((found) => ({
+          ...found,
+          node: node.name,
+        })),
       ),
     ],
   },

@@ -14,7 +14,7 @@ import {
 import { describe, type Facts, succeeded } from "../facts";
 
 /** Takes the controller's place, for a moment, in a stack that has none. */
-export const standIn: ControllerAccount = {
+export const testAccount: ControllerAccount = {
   namespace: "kube-system",
   name: "bulkhead-verify",
   secretNamespaces: ["kube-system"],
@@ -66,7 +66,8 @@ export const controllerChecks: Check[] = [
     title: "The controller can own its Secrets",
     judge: ({ cluster, inventory: { controller } }) =>
       given(cluster, (facts) => {
-        if (!controller) return [pass("the stack has no controller: a stand-in was tried"), ...patches(facts, standIn)];
+        if (!controller)
+          return [pass("the stack has no controller: a stand-in was tried"), ...patches(facts, testAccount)];
         const account = facts.answer("controller-account");
         if (account.status === 404)
           return fail(`there is no ServiceAccount ${controller.namespace}/${controller.name}`);

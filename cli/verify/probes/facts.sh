@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Probes observe and print facts; cli/verify/checks judges them. A probe that cannot observe prints nothing, and the
-# check reports that it could not run. Output is small and never secret, because of Azure's Run Command.
+# check reports that it could not run. Output is small and never secret, because a transport may cut or log it.
 set -uo pipefail
 export LC_ALL=C
 

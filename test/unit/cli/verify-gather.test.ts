@@ -3,7 +3,6 @@ import http from "node:http";
 import https from "node:https";
 import net from "node:net";
 import type { TLSSocket } from "node:tls";
-import type { RemoteFactory } from "../../../cli/remote";
 import { Facts } from "../../../cli/verify/facts";
 import { gather } from "../../../cli/verify/gather";
 import { tryKubeconfig } from "../../../cli/verify/kubeconfig";
@@ -22,7 +21,7 @@ describe("gathering", () => {
   async function gathered(trouble: Record<string, "dead" | "hung" | "no API">, parallel = 10) {
     const [runs, closed]: string[][] = [[], []];
     let mostAtOnce = 0;
-    const open: RemoteFactory = ({ host }: any): any => ({
+    const connect = ({ host }: any): any => ({
       async run(_: string, settings: Record<string, string>) {
         runs.push(`${host} ${settings.DECLARED_NODES ? "cluster" : "host"}`);
         mostAtOnce = Math.max(mostAtOnce, runs.filter((run) => run.endsWith("host")).length - closed.length);
@@ -32,7 +31,11 @@ describe("gathering", () => {
       },
       close: async () => closed.push(host),
     });
-    const evidence = await gather({ inventory, kubeconfig: "" }, { warnDays: 30, timeout: 0.05, parallel }, open);
+    const evidence = await gather(
+      { inventory, kubeconfig: "" },
+      { warnDays: 30, timeout: 0.05, parallel },
+      async () => ({ connect }),
+    );
     expect(closed.sort()).toEqual(["cp1", "cp2", "cp3", "w1"]);
     return { evidence, runs: runs.sort(), mostAtOnce };
   }

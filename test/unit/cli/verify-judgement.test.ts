@@ -2,6 +2,7 @@ import type { Evidence } from "../../../cli/verify/evidence";
 import { Facts } from "../../../cli/verify/facts";
 import { checks, judge, type Report } from "../../../cli/verify/judge";
 import { formatReport } from "../../../cli/verify/table";
+import { azureKind } from "../../../components/azure/kind";
 import { lineDigest } from "../../../components/ssh-keys/scripts";
 import { inventoryOf, nodeNamed, selfSigned } from "./fixtures";
 import { healthyCluster, healthyHost, print, type Printed } from "./healthy";
@@ -238,9 +239,19 @@ describe("warnings leave the verdict alone", () => {
     ["active", "warn"],
     ["inactive", "fail"],
   ])("Azure's copy of the enrolment key, with its eraser %s", (state, status) => {
-    const onAzure = evidence({ w2: { "forget-timer": [state] } });
-    onAzure.hosts[2].node = { ...nodes[2], access: { kind: "azure", vmId: "vm", transferAccountId: "account" } };
+    const onAzure = evidence({ w2: { retention: [state] } });
+    onAzure.hosts[2].retention = azureKind.retention;
     expect(notPassing(judge(onAzure))).toEqual({ "bootstrap-files": status });
+  });
+
+  test.each<[string, string[] | undefined, () => any]>([
+    ["whose probe failed", undefined, () => ({ status: "pass", detail: "" })],
+    ["that invents a status", ["x"], () => ({ status: "fine", detail: "" })],
+    ["that throws", ["x"], () => JSON.parse("{")],
+  ])("a kind's retention check %s did not run", (_, retention, judgeKind) => {
+    const given = evidence({ w2: { retention } });
+    given.hosts[2].retention = { probe: "true", judge: judgeKind };
+    expect(notPassing(judge(given))).toEqual({ "bootstrap-files": "unknown" });
   });
 });
 

@@ -1,7 +1,7 @@
-import type { AzureAccess } from "../../components/plan/inventory";
-import { download, upload } from "./azure-transfer";
-import { runCommandsOn } from "./azure-run-command";
-import type { Remote } from "./remote";
+import type { AzureAccess } from "../plan/access";
+import { download, upload } from "./transfer";
+import { runCommandsOn } from "./run-command";
+import type { Remote } from "../../hosts/remote";
 
 /** Root on an Azure VM with no network path to it: scripts go by Run Command, files through blob storage. */
 export function azureRemote({ vmId, transferAccountId }: AzureAccess): Remote {

@@ -1,7 +1,7 @@
 import execa from "execa";
 
 /** Azure answered, and refused. */
-export class AzureRefusal extends Error {
+export class AzureRestError extends Error {
   get notFound(): boolean {
     return /^Not Found\b/.test(this.message);
   }
@@ -20,6 +20,6 @@ export async function azureRest<T>(method: "get" | "put" | "post" | "delete", ur
   if ((result as { code?: string }).code === "ENOENT") {
     throw new Error("Reaching Azure nodes needs the Azure CLI. Install `az` and run `az login`.");
   }
-  if (result.failed) throw new AzureRefusal(result.stderr.trim().replace(/^ERROR: /, ""));
+  if (result.failed) throw new AzureRestError(result.stderr.trim().replace(/^ERROR: /, ""));
   return JSON.parse(result.stdout || "null") as T;
 }

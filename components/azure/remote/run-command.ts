@@ -2,12 +2,12 @@ import { randomBytes } from "node:crypto";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { AzureRefusal, azureRest } from "./azure-rest";
-import type { Remote, RunResult } from "./remote";
+import { AzureRestError, azureRest } from "./rest";
+import type { Remote, RunResult } from "../../hosts/remote";
 
 const API_VERSION = "api-version=2024-11-01";
 const SCRIPT_TIMEOUT_SECONDS = 1200;
-const PATIENCE_MS = (SCRIPT_TIMEOUT_SECONDS + 300) * 1000;
+const POLL_TIMEOUT_MS = (SCRIPT_TIMEOUT_SECONDS + 300) * 1000;
 
 interface RunCommand {
   name: string;
@@ -25,7 +25,7 @@ interface RunCommand {
 
 /** Asks until there is an answer, less and less often. */
 async function poll<T>(what: string, ask: () => Promise<T | undefined>): Promise<T> {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + POLL_TIMEOUT_MS;
   for (let pause = 250; Date.now() < deadline; pause = Math.min(pause * 2, 5000)) {
     const answer = await ask();
     if (answer !== undefined) return answer;
@@ -58,7 +58,7 @@ export function runCommandsOn(vmId: string): Remote["run"] {
     await poll(`${name} to be deleted`, () =>
       azureRest("get", urlOf(name)).then(
         () => undefined,
-        (error: unknown) => (error instanceof AzureRefusal && error.notFound ? true : Promise.reject(error)),
+        (error: unknown) => (error instanceof AzureRestError && error.notFound ? true : Promise.reject(error)),
       ),
     );
   }
@@ -68,7 +68,7 @@ export function runCommandsOn(vmId: string): Remote["run"] {
     const { value } = await azureRest<{ value: RunCommand[] }>("get", `${vmId}/runCommands?${API_VERSION}`);
     for (const { name } of value) {
       const started = Number(/^bulkhead_cli_(\d+)_/.exec(name)?.[1]);
-      if (Date.now() - started > PATIENCE_MS) await remove(name);
+      if (Date.now() - started > POLL_TIMEOUT_MS) await remove(name);
     }
   }
 

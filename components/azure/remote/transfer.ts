@@ -4,10 +4,10 @@ import os from "node:os";
 import path from "node:path";
 import type { Transform } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { readScript } from "../../components/hosts/scripts";
-import { TRANSFER_CONTAINER } from "../../components/azure/plan/settings";
-import { azureRest } from "./azure-rest";
-import { lastWords, type Remote } from "./remote";
+import { readScript } from "../../hosts/scripts";
+import { TRANSFER_CONTAINER } from "../plan/settings";
+import { azureRest } from "./rest";
+import { failureReason, type Remote } from "../../hosts/remote";
 
 const API_VERSION = "api-version=2024-01-01";
 const SAS_MINUTES = 30;
@@ -24,7 +24,7 @@ export interface Transfer {
 }
 
 /** One file's passage through storage. Its key and checksum travel by Run Command, so storage can neither read nor alter it. */
-interface Parcel {
+interface EncryptedBlob {
   /** The ciphertext's place on this machine. */
   file: string;
   cipher: Transform;
@@ -32,9 +32,9 @@ interface Parcel {
   onNode(script: string, permissions: string, settings?: Record<string, string>): Promise<string>;
 }
 
-async function withParcel(
+async function withEncryptedBlob(
   { run, accountId, ...transfer }: Transfer,
-  work: (parcel: Parcel) => Promise<void>,
+  work: (blob: EncryptedBlob) => Promise<void>,
 ): Promise<void> {
   const account = await azureRest<{ name: string; properties: { primaryEndpoints: { blob: string } } }>(
     "get",
@@ -71,7 +71,7 @@ async function withParcel(
       async onNode(script, permissions, settings) {
         const secrets = { BLOB_URL: await signedUrl(permissions), PASSWORD: password };
         const result = await run(readScript(`azure/${script}`), { ...settings, ...secrets, FILE: transfer.path });
-        if (result.exitCode !== 0) throw new Error(`Could not copy ${transfer.path}: ${lastWords(result)}`);
+        if (result.exitCode !== 0) throw new Error(`Could not copy ${transfer.path}: ${failureReason(result)}`);
         return result.stdout;
       },
     });
@@ -89,7 +89,7 @@ async function sha256Of(file: string): Promise<string> {
 }
 
 export function download(transfer: Transfer): Promise<void> {
-  return withParcel(transfer, async ({ file, cipher, request, onNode }) => {
+  return withEncryptedBlob(transfer, async ({ file, cipher, request, onNode }) => {
     const checksum = await onNode("send-file.sh", "w");
     await pipeline((await request("GET")).body ?? [], fs.createWriteStream(file));
     if (!checksum.startsWith(await sha256Of(file)))
@@ -100,7 +100,7 @@ export function download(transfer: Transfer): Promise<void> {
 }
 
 export function upload(transfer: Transfer): Promise<void> {
-  return withParcel(transfer, async ({ file, cipher, request, onNode }) => {
+  return withEncryptedBlob(transfer, async ({ file, cipher, request, onNode }) => {
     await pipeline(fs.createReadStream(transfer.localFile), cipher, fs.createWriteStream(file));
     await request("PUT", { body: await fs.openAsBlob(file), headers: { "x-ms-blob-type": "BlockBlob" } });
     await onNode("receive-file.sh", "r", { SHA256: await sha256Of(file) });

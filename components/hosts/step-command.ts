@@ -1,0 +1,25 @@
+import * as pulumi from "@pulumi/pulumi";
+import { quote } from "shell-quote";
+import type { Step } from "./host";
+import { encodePayload } from "./payload";
+import { readScript } from "./scripts";
+
+/** A step as any transport can run it. The commands hold no values, and need nothing of Bulkhead's on the host. */
+export interface StepCommand {
+  /** For a shell that runs as root on the host. It exits with 0 only if the step succeeded. */
+  command: string;
+  /** As `command`, to run when the step is deleted. Most steps have none. */
+  undo: pulumi.Output<string | undefined>;
+  /** The standard input of both: one line of base64 with the step's settings and files. Secret. */
+  stdin: pulumi.Output<string>;
+}
+
+export function stepCommand({ script, undo, settings, files, deadlineSeconds }: Step): StepCommand {
+  const commandFor = (text: string): string =>
+    quote(["bash", "-c", readScript("run-step.sh"), "bulkhead", String(deadlineSeconds), text]);
+  return {
+    command: commandFor(script),
+    undo: pulumi.output(undo).apply((text) => (text === undefined ? undefined : commandFor(text))),
+    stdin: pulumi.secret([settings, files] as const).apply((values) => encodePayload(...values)),
+  };
+}

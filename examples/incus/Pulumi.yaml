@@ -1,0 +1,2 @@
+name: incus-cluster
+runtime: nodejs
