@@ -9,7 +9,7 @@ const others = (...own) => sources.filter((folder) => !own.includes(folder));
 /** Nothing in `target` may import from `from`. The rule takes either folders or globs in one zone. */
 const boundaries = [
   { target: "components", from: others("components"), message: "The library depends on no other folder." },
-  { target: "cli", from: others("cli", "components"), message: "The CLI depends on the library alone." },
+  { target: "cli", from: others("cli", "components", "stacks"), message: "The CLI ships without this folder." },
   { target: "stacks", from: others("stacks", "components"), message: "The program depends on the library alone." },
   { target: "policy", from: others("policy"), message: "The pack is a package of its own." },
   {
@@ -66,9 +66,13 @@ export default typescript.config(
       ],
     },
     rules: {
-      "import-x/no-cycle": ["error", { ignoreExternal: true }],
       "import-x/no-restricted-paths": ["error", { basePath: import.meta.dirname, zones: boundaries }],
     },
+  },
+  {
+    // Not the pack, whose shell interpreter recurses across files as the grammar does.
+    files: others("policy").map((folder) => `${folder}/**/*.ts`),
+    rules: { "import-x/no-cycle": ["error", { ignoreExternal: true }] },
   },
   {
     files: ["components/**", "cli/**", "stacks/**"],

@@ -1,4 +1,4 @@
-import * as childProcess from "child_process";
+import { spawn } from "node:child_process";
 import type { RunResult } from "bulkhead";
 
 export interface ExecOptions {
@@ -15,7 +15,7 @@ export function exec(instance: string, argv: string[], options: ExecOptions = {}
     // The name may come from the stack's state, and must not pass for an option.
     if (!/^[a-z][a-z0-9-]*$/i.test(instance)) throw new Error(`${JSON.stringify(instance)} is no instance's name.`);
     const { stdin = "", stdout = "pipe", signal } = options;
-    const child = childProcess.spawn("incus", ["exec", instance, "--", ...argv], {
+    const child = spawn("incus", ["exec", instance, "--", ...argv], {
       stdio: [typeof stdin === "number" ? stdin : "pipe", stdout, "pipe"],
       signal,
     });

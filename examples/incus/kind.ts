@@ -1,5 +1,5 @@
 // The `bulkhead` command's half. package.json names this file.
-import * as fs from "fs/promises";
+import * as fs from "node:fs/promises";
 import type { HostKind, Remote } from "bulkhead";
 import { exec, type ExecOptions } from "./exec";
 

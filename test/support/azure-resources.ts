@@ -68,7 +68,10 @@ export async function azureResourcesOf(config: object): Promise<{ resources: Dec
       throw new Error(`${token} would call Azure during a preview.`);
     },
   });
-  const cluster = await azureStack(readStackConfig(config as any) as any);
+  const args: any = readStackConfig(config as any);
+  delete args.ssh;
+  delete args.nodes;
+  const cluster = await azureStack(args);
   const kubeconfig = await new Promise<string>((resolve) => cluster.kubeconfig.apply(resolve));
   await waitForRPCs();
   return { resources, kubeconfig };

@@ -136,7 +136,7 @@ describe("wiring", () => {
       return [...files.matchAll(/@pulumi\/azure-native\/(?!types)(.*)index\.js/g)].map(([, name]) => name).sort();
     };
     expect(loadedBy("stacks/index.js")).toEqual([]);
-    expect(loadedBy("stacks/azure.js")).toEqual(["compute/", "network/", "resources/", "storage/"]);
+    expect(loadedBy("components/azure/index.js")).toEqual(["compute/", "network/", "resources/", "storage/"]);
   });
 });
 
