@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import { Readable } from "node:stream";
 import type { Client } from "ssh2";
+import { failureReason, type Remote, type RunResult } from "../../components/hosts/remote";
 import { connect, type Connection } from "../../components/hosts/ssh/connection";
 import { capture, execute } from "../../components/hosts/ssh/execute";
 import type { SshAccess } from "../../components/plan/inventory";
-import { lastWords, type Remote, type RunResult } from "./remote";
 
 const DOWNLOAD = 'exec cat -- "$FILE"';
 const UPLOAD = `set -e; umask 077; mkdir -p -- "\${FILE%/*}"; trap 'rm -f -- "$FILE.part"' EXIT
@@ -38,7 +38,7 @@ export function sshRemote(access: SshAccess): Remote {
   const shell = access.user === "root" ? "bash -s" : "sudo -n -H bash -s";
 
   function mustSucceed(action: string, result: RunResult): void {
-    if (result.exitCode !== 0) throw new Error(`Could not ${action} on ${access.host}: ${lastWords(result)}`);
+    if (result.exitCode !== 0) throw new Error(`Could not ${action} on ${access.host}: ${failureReason(result)}`);
   }
 
   return {

@@ -2,7 +2,8 @@ import * as resources from "@pulumi/azure-native/resources";
 import * as pulumi from "@pulumi/pulumi";
 import { Cluster } from "../cluster";
 import type { ClusterArgs } from "../cluster/args";
-import { withStackConfig } from "../cluster/check-args";
+import { lateKeys, withStackConfig } from "../cluster/check-args";
+import { splitLate } from "../cluster/late";
 import { keepRecord } from "../cluster/record";
 import { fleetRequest, settingsOnAzure, type SubnetSettings } from "./plan/fleet";
 import { type Fleet, type FleetRequest, type Machine, reviewFleet } from "./plan/ledger";
@@ -38,7 +39,9 @@ export class AzureCluster extends pulumi.ComponentResource {
     { ca, ...args }: AzureClusterArgs,
     opts?: pulumi.ComponentResourceOptions,
   ): Promise<AzureCluster> {
-    const { azure, ...settings } = parseOrRefuse(argsSchema, withStackConfig(args));
+    // The balancer is Azure's own, so an endpoint is refused whatever it is.
+    const { early, late } = splitLate(withStackConfig(args), lateKeys.filter((key) => key !== "controlPlaneEndpoint"));
+    const { azure, ...settings } = parseOrRefuse(argsSchema, early);
     refuse(azureProblems(azure, settings));
     const cluster = settingsOnAzure(settings as SubnetSettings, azure);
 
@@ -59,7 +62,7 @@ export class AzureCluster extends pulumi.ComponentResource {
     parent.build(
       { name, azure, cluster, parent, place: { resourceGroupName: group.name, location, tags } },
       machines,
-      ca,
+      { ...late, ca },
     );
     return parent;
   }
@@ -68,13 +71,17 @@ export class AzureCluster extends pulumi.ComponentResource {
     super(...args);
   }
 
-  private build(scope: Scope, machines: Machine[], ca: ClusterArgs["ca"]): void {
+  private build(scope: Scope, machines: Machine[], given: Partial<ClusterArgs>): void {
     const network = createNetwork(scope);
     const balancer = createBalancer(scope, network);
     const nodes = createFleet(scope, machines, { network, balancer, transferAccountId: createTransferAccount(scope) });
+    const { authorizedKeys: always } = scope.cluster;
+    const authorizedKeys = given.authorizedKeys
+      ? pulumi.output(given.authorizedKeys).apply((own) => ({ ...always, ...own }))
+      : always;
     this.cluster = new Cluster(
       scope.name,
-      { ...scope.cluster, ca, nodes, externalAddress: balancer.address },
+      { ...scope.cluster, ...given, authorizedKeys, nodes, externalAddress: balancer.address },
       { parent: this },
     );
     this.resourceGroupName = scope.place.resourceGroupName;

@@ -1,6 +1,8 @@
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
 
+export const maxNodes = 500;
+
 /** YAML reads `reboot: 2` as a number, and Pulumi hands over every top-level scalar as text. Both are taken. */
 export const text = z.preprocess(
   (value: string) => (typeof value === "number" ? String(value) : value),

@@ -1,12 +1,10 @@
 import { z } from "zod";
 import { authorizedKeysSchema } from "./authorized-keys";
-import { address, dnsName, flag, integer, oneOf, text } from "./fields";
+import { address, dnsName, flag, integer, maxNodes, oneOf, text } from "./fields";
 import type { Problem } from "./problems";
 import { addressProblem, rangeProblems } from "./ranges";
 import type { ClusterSettings } from "./settings";
 import { versionProblems } from "./versions";
-
-export const maxNodes = 500;
 
 const word = "[A-Za-z0-9]([\\w.-]{0,61}[A-Za-z0-9])?";
 const labelKey = z

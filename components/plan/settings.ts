@@ -3,8 +3,7 @@ import semver from "semver";
 import { z } from "zod";
 import { authorizedKeysSchema } from "./authorized-keys";
 import { controllerSettingsSchema } from "./controller-rbac";
-import { cidr, dnsName, dnsNamePattern, endpoint, flag, integer, multiline, oneOf, pem, text, url } from "./fields";
-import { maxNodes } from "./nodes";
+import { cidr, dnsName, dnsNamePattern, endpoint, flag, integer, maxNodes, multiline, oneOf, pem, text, url } from "./fields";
 
 const webUrl = url(/^https?$/);
 

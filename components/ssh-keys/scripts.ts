@@ -9,7 +9,7 @@ export interface Survey {
   accountExists: boolean;
   /** Every key file that sshd reads for the account, present or not. */
   files: string[];
-  /** The `lineDigest` of each key line in those files. Azure returns too little output for the lines themselves. */
+  /** The `lineDigest` of each key line in those files. A transport may return too little output for the lines. */
   keyDigests: string[];
   /** The sshd settings that allow a password. */
   passwordSettings: string[];

@@ -117,6 +117,13 @@ describe("wiring", () => {
     expect(Math.max(...sizes)).toBeLessThan(64 * 1024);
   });
 
+  test("a step that may reboot waits for the agent's report, and no other step is changed for it", () => {
+    for (const step of ["worker-1-node", "control-1-kubelet"]) {
+      expect(payloadOf(step)).toContain(["setting", "REBOOT_DELAY", "45", ""].join("\0"));
+    }
+    expect(payloadOf("control-1-admit")).not.toContain("REBOOT_DELAY");
+  });
+
   test("a VM has no more commands for thirty managed accounts than for two", async () => {
     const authorizedKeys = Object.fromEntries(Array.from({ length: 30 }, (_, index) => [`person${index}`, []]));
     const commandsWith = async (config) =>
@@ -131,7 +138,7 @@ describe("wiring", () => {
       return [...files.matchAll(/@pulumi\/azure-native\/(?!types)(.*)index\.js/g)].map(([, name]) => name).sort();
     };
     expect(loadedBy("stacks/index.js")).toEqual([]);
-    expect(loadedBy("stacks/azure.js")).toEqual(["compute/", "network/", "resources/", "storage/"]);
+    expect(loadedBy("components/azure/index.js")).toEqual(["compute/", "network/", "resources/", "storage/"]);
   });
 });
 
