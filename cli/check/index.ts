@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { maxNodes } from "../../components/plan/nodes";
+import { maxNodes } from "../../components/plan/fields";
 import { wholeNumber } from "../options";
 import { projectRemotes } from "../remote";
 import { findStack, type StackOptions, withStackOptions } from "../stack";

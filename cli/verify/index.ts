@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { maxNodes } from "../../components/plan/nodes";
+import { maxNodes } from "../../components/plan/fields";
 import { proxyUrl, wholeNumber } from "../options";
 import { type ClusterOutputs, findStack, readCluster, type StackOptions, withStackOptions } from "../stack";
 import { gather, type GatherOptions } from "./gather";

@@ -40,7 +40,10 @@ export class AzureCluster extends pulumi.ComponentResource {
     opts?: pulumi.ComponentResourceOptions,
   ): Promise<AzureCluster> {
     // The balancer is Azure's own, so an endpoint is refused whatever it is.
-    const { early, late } = splitLate(withStackConfig(args), lateKeys.filter((key) => key !== "controlPlaneEndpoint"));
+    const { early, late } = splitLate(
+      withStackConfig(args),
+      lateKeys.filter((key) => key !== "controlPlaneEndpoint"),
+    );
     const { azure, ...settings } = parseOrRefuse(argsSchema, early);
     refuse(azureProblems(azure, settings));
     const cluster = settingsOnAzure(settings as SubnetSettings, azure);
@@ -48,7 +51,11 @@ export class AzureCluster extends pulumi.ComponentResource {
     const parent = new AzureCluster("bulkhead:azure:AzureCluster", name, {}, opts);
     const ledger = keepRecord<FleetRequest, Fleet>(
       `${name}-machines`,
-      { declared: fleetRequest(azure, cluster), review: reviewFleet, fields: ["machines"] },
+      {
+        declared: { ...fleetRequest(azure, cluster), ...("authorizedKeys" in late && { keyCounts: undefined }) },
+        review: reviewFleet,
+        fields: ["machines"],
+      },
       { parent },
     );
     const machines = await new Promise<Machine[]>((resolve) => ledger.machines.apply(resolve));
@@ -59,11 +66,10 @@ export class AzureCluster extends pulumi.ComponentResource {
       { resourceGroupName, location, tags },
       { parent, dependsOn: ledger },
     );
-    parent.build(
-      { name, azure, cluster, parent, place: { resourceGroupName: group.name, location, tags } },
-      machines,
-      { ...late, ca },
-    );
+    parent.build({ name, azure, cluster, parent, place: { resourceGroupName: group.name, location, tags } }, machines, {
+      ...late,
+      ca,
+    });
     return parent;
   }
 

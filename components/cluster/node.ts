@@ -52,15 +52,15 @@ export class ClusterNode {
     this.authorizedKeys = authorizedKeys;
   }
 
-  get inventory(): pulumi.Input<InventoryNode> {
-    return pulumi.output({
+  get inventory(): { [Field in keyof InventoryNode]: pulumi.Input<InventoryNode[Field]> } {
+    return {
       name: this.name,
       role: this.settings.role,
       address: this.host.address,
       access: this.host.access,
       enrolmentPublicKeyPem: this.identity.enrolment.publicKeyPem,
       authorizedKeys: this.authorizedKeys ?? {},
-    });
+    };
   }
 
   /** The logins that end on this host: its own, and those of the nodes that use it as their bastion. */

@@ -86,10 +86,12 @@ export class Schedule {
     const [prepare, converge] = [steps.prepare(node), steps.node(node, neighbour)];
     const { certPem, keyPem } = node.identity.serving;
     // The key is a salt, as the settings may hold a proxy's password.
-    const rest = [keyPem, prepare.settings, converge.settings, node.host.access];
-    const mark = valueOf(pulumi.output({ rollout: ledger.rollout, certPem, neighbour, rest })).then((known) =>
-      known ? { restart: digest(known.rollout, known.certPem), neighbour: known.neighbour, work: digest(known) } : {},
-    );
+    const inputs = [ledger.rollout, certPem, neighbour, keyPem, prepare.settings, converge.settings, node.host.access];
+    const mark = Promise.all(inputs.map(valueOf<unknown>)).then((known) => {
+      const [rollout, certificate, kept] = known;
+      if (known.includes(undefined)) return {};
+      return { restart: digest(rollout, certificate), neighbour: String(kept), work: digest(known) };
+    });
     return { node, prepare, converge, mark };
   }
 

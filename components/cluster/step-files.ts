@@ -16,6 +16,12 @@ type Files = pulumi.Output<Record<string, string>>;
 export const merge = (...parts: Values[]): Files =>
   pulumi.output(parts).apply((resolved): Record<string, string> => Object.assign({}, ...resolved));
 
+const servingFiles = <Pem>(ca: Pem, cert: Pem, key: Pem): Record<string, Pem> => ({
+  "ca.crt": ca,
+  "serving.crt": cert,
+  "serving.key": key,
+});
+
 interface StepFilesArgs extends Settings {
   pki: ClusterPki;
   nodes: ClusterNode[];
@@ -24,13 +30,13 @@ interface StepFilesArgs extends Settings {
 
 /** The files that each step finds in its working directory. */
 export class StepFiles {
-  private readonly endpoint: pulumi.Output<string>;
+  private readonly cluster: pulumi.Output<{ endpoint: string; caCertPem: string }>;
 
   constructor(
     private readonly args: StepFilesArgs,
     private readonly controlPlanes: pulumi.Output<string[]>,
   ) {
-    this.endpoint = args.forNodes.apply(nodeEndpoint);
+    this.cluster = pulumi.output({ endpoint: args.forNodes.apply(nodeEndpoint), caCertPem: args.pki.ca.certPem });
   }
 
   prepare(node: ClusterNode): Files {
@@ -43,23 +49,24 @@ export class StepFiles {
       }));
   }
 
-  kubelet(node: ClusterNode): Files {
-    return merge(this.servingFiles(node));
+  kubelet({ identity: { serving } }: ClusterNode): Files {
+    return merge(servingFiles(this.args.pki.ca.certPem, serving.certPem, serving.keyPem));
   }
 
   found(node: ClusterNode): Files {
-    return merge(this.servingFiles(node), ...this.controlPlaneFiles(node));
+    return merge(this.kubelet(node), ...this.controlPlaneFiles(node));
   }
 
   node(node: ClusterNode): Files {
-    const { certPem, keyPem } = node.identity.enrolment;
-    const enrolment = pulumi
-      .all([this.endpoint, this.args.pki.ca.certPem, certPem, keyPem])
-      .apply(([endpoint, caCertPem, certPem, keyPem]) =>
-        kubeconfig({ servers: [{ name: "cluster", endpoint }], caCertPem, user: { name: "node", certPem, keyPem } }),
-      );
-    const forRole = node.isControlPlane ? this.controlPlaneFiles(node) : [];
-    return merge(this.servingFiles(node), ...forRole, { "enrolment.conf": enrolment });
+    const { enrolment, serving } = node.identity;
+    const own = pulumi
+      .all([this.cluster, enrolment.certPem, enrolment.keyPem, serving.certPem, serving.keyPem])
+      .apply(([{ endpoint, caCertPem }, certPem, keyPem, servingCert, servingKey]) => {
+        const user = { name: "node", certPem, keyPem };
+        const config = kubeconfig({ servers: [{ name: "cluster", endpoint }], caCertPem, user });
+        return { ...servingFiles(caCertPem, servingCert, servingKey), "enrolment.conf": config };
+      });
+    return node.isControlPlane ? merge(own, ...this.controlPlaneFiles(node)) : own;
   }
 
   membership(detail: { marks: boolean }): Values {
@@ -75,10 +82,6 @@ export class StepFiles {
     return pulumi
       .all([node.authorizedKeys ?? {}, node.logins])
       .apply(([accounts, logins]) => plan.keyFiles(node.name, accounts, logins, allowLockout));
-  }
-
-  private servingFiles({ identity: { serving } }: ClusterNode): Values {
-    return { "ca.crt": this.args.pki.ca.certPem, "serving.crt": serving.certPem, "serving.key": serving.keyPem };
   }
 
   private controlPlaneFiles(node: ClusterNode): Values[] {

@@ -6,6 +6,7 @@ import type { ClusterPki } from "../pki/cluster-pki";
 import { encryptionConfiguration, writingKey } from "../plan/api-server-files";
 import { keysDigestName } from "../plan/declaration";
 import type { Ledger } from "../plan/ledger";
+import type { PlannedNode } from "../plan/nodes";
 import * as plan from "../plan/steps";
 import { valueOf } from "../value-of";
 import type { Settings } from "./declaration";
@@ -148,10 +149,11 @@ export class Steps {
 
   private step(id: string, deadlineSeconds: number, node: ClusterNode, ...parts: Values[]): Step {
     const settings = pulumi
-      .all([this.args.clusterId, node.planned, parts])
-      .apply(([clusterId, planned, known]): Record<string, string> =>
-        Object.assign({ ...plan.identitySettings(clusterId, planned), BUNDLE: bundle().version }, ...known),
-      );
+      .all<unknown>([this.args.clusterId, node.planned, ...parts])
+      .apply(([clusterId, planned, ...known]): Record<string, string> => {
+        const identity = plan.identitySettings(clusterId as string, planned as PlannedNode);
+        return Object.assign(identity, { BUNDLE: bundle().version }, ...known);
+      });
     return { id, deadlineSeconds, bundle: "uses", script: `${checkBundle}\n${call(id)}`, settings };
   }
 

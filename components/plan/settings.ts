@@ -3,7 +3,20 @@ import semver from "semver";
 import { z } from "zod";
 import { authorizedKeysSchema } from "./authorized-keys";
 import { controllerSettingsSchema } from "./controller-rbac";
-import { cidr, dnsName, dnsNamePattern, endpoint, flag, integer, maxNodes, multiline, oneOf, pem, text, url } from "./fields";
+import {
+  cidr,
+  dnsName,
+  dnsNamePattern,
+  endpoint,
+  flag,
+  integer,
+  maxNodes,
+  multiline,
+  oneOf,
+  pem,
+  text,
+  url,
+} from "./fields";
 
 const webUrl = url(/^https?$/);
 

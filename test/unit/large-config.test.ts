@@ -1,7 +1,7 @@
 // Pulumi hands the program its whole config in one environment variable, of which Linux allows 128 KiB.
 import fs from "node:fs";
 import path from "node:path";
-import { maxNodes } from "../../components/plan/nodes";
+import { maxNodes } from "../../components/plan/fields";
 import { LabStack } from "../../lab/pulumi";
 import { ed25519Key, keyscanOf } from "../support/host-keys";
 import { sshKeyPair } from "../support/ssh-key-pair";

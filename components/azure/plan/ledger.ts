@@ -19,8 +19,8 @@ export interface FleetRequest {
   /** How many addresses the subnet has for machines. */
   slots: number;
   restoredFrom: string;
-  /** How many keys each managed account has. */
-  keyCounts: Record<string, number>;
+  /** How many keys each managed account has. Missing where they come from an output. */
+  keyCounts?: Record<string, number>;
 }
 
 export interface Machine {
@@ -59,9 +59,9 @@ function requestProblems(old: Fleet, declared: FleetRequest): Problem[] {
     const message = `${other?.name} is a ${other?.role}. Add a pool with another name, and remove this one.`;
     if (other) problems.push({ key: `azure.pools.${pool.name}.role`, message });
   }
-  for (const [account, count] of Object.entries(old.declared.keyCounts)) {
+  for (const [account, count] of Object.entries(old.declared.keyCounts ?? {})) {
     const message = "Its keys would stay, as Azure runs nothing on a delete. Set it to [] in one `up`, then remove it.";
-    const dropped = count > 0 && !Object.keys(declared.keyCounts).includes(account);
+    const dropped = count > 0 && declared.keyCounts && !Object.keys(declared.keyCounts).includes(account);
     if (dropped) problems.push({ key: `authorizedKeys.${account}`, message });
   }
   const numbers = new Map(Object.entries(old.numbers));

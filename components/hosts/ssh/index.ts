@@ -108,7 +108,9 @@ export class SshHost implements Host {
       pulumi.mergeOptions(opts, { ignoreChanges: step.once ? ["*"] : [] }),
     );
     const hasRun = async (): Promise<boolean> => {
-      const [sent, stored, printed] = (await valueOf(pulumi.all([payload, resource.stdin, resource.stdout]))) ?? [];
+      const [sent, stored, printed] = await Promise.all(
+        [payload, resource.stdin, resource.stdout].map(valueOf<unknown>),
+      );
       return printed !== undefined && stored === sent;
     };
     return Object.assign(resource, { hasRun });

@@ -3,7 +3,7 @@
 # each node's state for the policy pack to read, so all that is not the join is in lib/node.sh.
 # shellcheck source=../lib/node.sh
 source /usr/local/lib/bulkhead/node.sh
-trap "rm -f enrolment.conf /etc/kubernetes/bootstrap-kubelet.conf" EXIT
+trap "rm -f enrolment.conf /etc/kubernetes/bootstrap-kubelet.conf /run/bulkhead/bootstrap.conf" EXIT
 
 join_cluster() {
   check_may_join
