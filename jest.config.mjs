@@ -1,7 +1,9 @@
 const project = (displayName, folders) => ({
   displayName,
   testMatch: folders.map((folder) => `<rootDir>/test/${folder}/**/*.test.ts`),
-  transform: { "\\.ts$": "@swc/jest" },
+  // unbash is an ES module, which Jest cannot require as Node does.
+  transform: { "\\.ts$": "@swc/jest", "/unbash/.*\\.js$": "@swc/jest" },
+  transformIgnorePatterns: ["/node_modules/(?!unbash/)"],
   modulePathIgnorePatterns: ["<rootDir>/.bulkhead/"],
 });
 

@@ -3,10 +3,10 @@ import type { Resource } from "../core/resource";
 import { type Fields, UNKNOWN, isFields, text as textOf } from "../core/values";
 import { Machine } from "../shell/machine";
 import { type Job, traceJob } from "../shell/trace";
-import type { Contents, Place } from "./contents";
 import { decodeBase64, decodeLayer, mimeParts } from "./decode";
 import { parseDocuments } from "./documents";
 import { type ScriptInput, containerJob, extensionScripts, jobIn, scriptsOf } from "./jobs";
+import type { Contents, Place } from "./types";
 
 const BOOT_KEY =
   /^((guestinfo\.)?user[-_]?data(base64|raw)?|custom[-_]?data|cloud[-_]?(init|config)(userdata)?|(metadata)?startup[-_]?script)$/i;

@@ -63,6 +63,7 @@ export const builtins: Record<string, Program> = {
   echo,
   eval: (args, shell) => runText(args.join(" "), shell),
   false: (_, { machine }) => machine.flow.setStatus(false),
+  let: (_, shell) => mayFail(shell),
   printf,
   read,
   set,

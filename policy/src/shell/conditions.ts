@@ -1,6 +1,6 @@
+import type { TestExpression } from "unbash";
 import { hasHole } from "./machine";
 import { type Program, type Shell, mayFail, resolvePath } from "./shell";
-import { Op, TEST_OPERATORS, type TestExpr } from "./syntax";
 import { expandText } from "./words";
 
 /** A credential that the join left is there, and so is its directory. Nothing else about the host is known. */
@@ -40,23 +40,27 @@ export const test: Program = (args, shell) => {
 };
 
 /** `[[ ... ]]`. */
-export function runTest(expression: TestExpr, shell: Shell): void {
+export function runTest(expression: TestExpression, shell: Shell): void {
   const { flow } = shell.machine;
-  const word = (part: TestExpr): string => (part.type === "Word" ? expandText(part, shell) : "${_}");
-  if (expression.type === "Word") return evaluate(["-n", word(expression)], shell);
-  if (expression.type === "ParenTest") return runTest(expression.X, shell);
-  const { Op: op, X } = expression;
-  const operator = TEST_OPERATORS[op] ?? "?";
-  if (expression.type === "UnaryTest") {
-    if (op !== Op.not) return evaluate([operator, word(X)], shell);
-    runTest(X, { ...shell, tested: true });
-    return flow.update(({ ok }) => ({ ok: !ok }));
+  switch (expression.type) {
+    case "TestGroup":
+      return runTest(expression.expression, shell);
+    case "TestUnary":
+      return evaluate([expression.operator, expandText(expression.operand, shell)], shell);
+    case "TestBinary": {
+      const { left, operator, right } = expression;
+      return evaluate([expandText(left, shell), operator, expandText(right, shell)], shell);
+    }
+    case "TestNot":
+      runTest(expression.operand, { ...shell, tested: true });
+      if (expression.negations.length % 2 === 1) flow.update(({ ok }) => ({ ok: !ok }));
+      return;
+    case "TestLogical":
+      return expression.operands.forEach((operand, index, { length }) =>
+        flow.where(
+          ({ ok }) => index === 0 || ok === (expression.operator === "&&"),
+          () => runTest(operand, index < length - 1 ? { ...shell, tested: true } : shell),
+        ),
+      );
   }
-  const { Y } = expression;
-  if (op !== Op.and && op !== Op.or) return evaluate([word(X), operator, word(Y)], shell);
-  runTest(X, { ...shell, tested: true });
-  flow.where(
-    ({ ok }) => ok === (op === Op.and),
-    () => runTest(Y, shell),
-  );
 }

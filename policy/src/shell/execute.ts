@@ -3,12 +3,10 @@ import { append } from "../core/values";
 import { baseName, flagValue } from "./arguments";
 import { builtins, jump } from "./builtins";
 import { filePrograms } from "./files";
-import { runStatement } from "./interpreter";
-import { kubeadm } from "./kubeadm";
+import { kubeadm, looksLikeJoin } from "./kubeadm";
 import { hasHole, isHole } from "./machine";
 import { runExecutable, runScript, runTrap } from "./processes";
-import { type Program, type Shell, mayFail, print, resolvePath } from "./shell";
-import type { Stmt } from "./syntax";
+import { type Code, type Program, type Shell, mayFail, print, resolvePath } from "./shell";
 import { systemdRun } from "./systemd";
 import { wrappers } from "./wrappers";
 
@@ -17,24 +15,14 @@ const HANDLES_TEXT =
   /^(log\w*|info|warn\w*|error|die|fail|fatal|debug|say|wall|notify.*|mailx?|[ef]?grep|rg|sed|g?awk|jq|yq|git|gh|man|p(grep|kill)|apt.*|yum|dnf)$/;
 const BINARIES = /^(kube(ctl|let|-apiserver)|crictl|helm|ctr|containerd|runc|etcdctl|cilium|calicoctl|k3s)$/;
 
-export function looksLikeJoin(text: string): boolean {
-  return /\bkubeadm\s[^\n]{0,200}\bjoin\s[^\n]{0,200}(--|\\|\$)/.test(text) || /\bkubeadm join --/.test(text);
-}
+const programs = new Map<string, Program>(
+  Object.entries({ ...builtins, ...filePrograms, ...wrappers, kubeadm, "systemd-run": systemdRun }),
+);
 
-// Built on first use, because these modules and this one import each other.
-let programs: Map<string, Program> | undefined;
-
-function programNamed(name: string): Program | undefined {
-  programs ??= new Map(
-    Object.entries({ ...builtins, ...filePrograms, ...wrappers, kubeadm, "systemd-run": systemdRun }),
-  );
-  return programs.get(name);
-}
-
-function callFunction(body: Stmt, args: string[], shell: Shell): void {
+function callFunction(body: Code, args: string[], shell: Shell): void {
   const shadowed = new Map<string, string[] | undefined>();
   const inner = { ...shell, args, shadowed, calls: [...shell.calls, body] };
-  shell.machine.nested(() => shell.machine.flow.resuming("return", () => runStatement(body, inner)));
+  shell.machine.nested(() => shell.machine.flow.resuming("return", () => shell.interpreter.run(body, inner)));
   runTrap("RETURN", inner);
   for (const [name, value] of shadowed) shell.scope.variables[name] = value;
 }
@@ -50,7 +38,7 @@ function executeUnknown([name = "", ...args]: string[], shell: Shell): void {
   machine.trace.unseen.push(origin);
 
   const pattern = name.replace(/\$\{\w+\}/g, "*");
-  const candidates: Stmt[] = [];
+  const candidates: Code[] = [];
   if (!/^\$\{_\d+\}$/.test(name))
     for (const candidate in scope.functions) {
       machine.spend();
@@ -98,7 +86,7 @@ export function execute(argv: string[], shell: Shell): void {
   const name = baseName(path);
   if (hasHole(name)) return executeUnknown([name, ...args], shell);
   append(machine.trace.commands, name, args);
-  const program = programNamed(name);
+  const program = programs.get(name);
   if (program) return machine.nested(() => program(args, shell));
   if (BINARIES.test(name)) return executeForeign(name, args, shell);
 

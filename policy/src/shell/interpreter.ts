@@ -1,104 +1,111 @@
-import { execute } from "./execute";
+import type { AndOr, Case, Command, Elif, For, If, Pipeline, Select, Statement, While } from "unbash";
+import { assign, declare, isDeclaration } from "./assignments";
 import { runTest } from "./conditions";
+import { execute } from "./execute";
 import { capture, inProcess, runTrap } from "./processes";
-import { type Shell, fork, mayFail, readFile, resolvePath, setEnvironment, setVariable } from "./shell";
-import { type Assign, type Command, type IfClause, Op, type Stmt } from "./syntax";
-import { expandHereDocument, expandText, expandWord } from "./words";
+import { withRedirections } from "./redirections";
+import { type Code, type Interpreter, type Shell, fork, mayFail } from "./shell";
+import { expandText, expandWord } from "./words";
 
-type Node<Type> = Command & { type: Type };
-
-function assign({ Name, Value, Array: array, Append, Naked }: Assign, shell: Shell, target = shell): void {
-  if (!Name || Naked) return;
-  const earlier = (Append && shell.scope.variables[Name.Value]) || [];
-  const values = array
-    ? [...earlier, ...array.Elems.flatMap((element) => expandWord(element.Value, shell))]
-    : [shell.machine.bounded((earlier[0] ?? "") + expandText(Value, shell))];
-  shell.machine.spend(values.length >> 4);
-  setVariable(target, Name.Value, values);
-}
-
-function runCall({ Assigns, Args }: Node<"CallExpr">, shell: Shell): void {
+function runSimpleCommand(command: Command, shell: Shell): void {
+  if (isDeclaration(command)) return declare(command, shell);
+  const { name, args, prefix } = command;
+  const assignments = prefix.filter((part) => part.type === "Assignment");
   // An assignment has the status of its command substitution, if it has one.
-  if (Args.length === 0) shell.machine.flow.setStatus(true);
-  const argv = Args.flatMap((word) => expandWord(word, shell));
-  const target = argv.length > 0 && Assigns.length > 0 && argv[0] !== "read" ? fork(shell) : shell;
-  for (const assignment of Assigns) assign(assignment, shell, target);
+  if (!name) shell.machine.flow.setStatus(true);
+  const argv = (name ? [name, ...args] : []).flatMap((word) =>
+    word.type === "Word" ? expandWord(word, shell) : word.text,
+  );
+  const target = argv.length > 0 && assignments.length > 0 && argv[0] !== "read" ? fork(shell) : shell;
+  for (const assignment of assignments) assign(assignment, shell, target);
   if (argv.length > 0) execute(argv, target);
+  exitOnFailure(shell);
 }
 
-function runDeclaration({ Variant, Args }: Node<"DeclClause">, shell: Shell): void {
-  for (const assignment of Args) {
-    const name = assignment.Name?.Value;
-    if (name && Variant.Value === "local" && !shell.shadowed?.has(name))
-      shell.shadowed?.set(name, shell.scope.variables[name]);
-    assign(assignment, shell);
-    if (!name) setEnvironment(shell, expandWord(assignment.Value, shell));
-  }
-  shell.machine.flow.setStatus(true);
-}
-
-function runBinary({ Op: op, X, Y }: Node<"BinaryCmd">, shell: Shell): void {
-  const { flow } = shell.machine;
-  if (op === Op.and || op === Op.or) {
-    runStatement(X, { ...shell, tested: true });
-    return flow.where(
-      ({ ok }) => ok === (op === Op.and),
-      () => runStatement(Y, { ...shell, conditional: true }),
+function runAndOr({ commands, operators }: AndOr, shell: Shell): void {
+  commands.forEach((command, index) => {
+    const tested = shell.tested || index < commands.length - 1;
+    shell.machine.flow.where(
+      ({ ok }) => index === 0 || ok === (operators[index - 1] === "&&"),
+      () => run(command, { ...shell, tested, conditional: shell.conditional || index > 0 }),
     );
-  }
-  const stdin = capture([X], shell);
-  const runRest = (): void => inProcess({ ...shell, stdin }, {}, (child) => runStatement(Y, child));
+  });
+}
+
+function runPipe(pipeline: Pipeline, shell: Shell): void {
+  const { flow } = shell.machine;
+  const [commands, last] = [pipeline.commands.slice(0, -1), pipeline.commands.at(-1)];
+  if (!last) return flow.setStatus(true);
+  if (commands.length === 0) return run(last, shell);
+  const stdin = capture({ ...pipeline, prefixes: [], commands }, shell);
+  const runLast = (): void => inProcess({ ...shell, stdin }, {}, (child) => run(last, child));
   const failing = flow.take(({ ok, process }) => !ok && process.pipefail === true);
-  runRest();
+  runLast();
   const passing = flow.take();
   flow.add(failing);
-  runRest();
+  runLast();
   flow.setStatus(false);
   flow.add(passing);
   exitOnFailure(shell);
 }
 
-function runIf({ Cond, Then, Else }: IfClause, shell: Shell): void {
+function runPipeline(pipeline: Pipeline, shell: Shell): void {
+  const negations = pipeline.prefixes.filter(({ type }) => type === "Negation").length;
+  runPipe(pipeline, negations > 0 ? { ...shell, tested: true } : shell);
+  if (negations % 2 === 1) shell.machine.flow.update(({ ok }) => ({ ok: !ok }));
+}
+
+function runIf(statement: If, shell: Shell): void {
   const { flow } = shell.machine;
   const inner = { ...shell, conditional: true };
+  const runArm = ({ clause, then }: If | Elif, index: number): typeof flow.live => {
+    flow.setStatus(true);
+    run(clause, { ...(index === 0 ? shell : inner), tested: true });
+    const otherwise = flow.take(({ ok }) => !ok);
+    run(then, inner);
+    const done = flow.take();
+    flow.add(otherwise);
+    return done;
+  };
+  const done = [statement, ...statement.elif].flatMap(runArm);
   flow.setStatus(true);
-  runStatements(Cond, { ...shell, tested: true });
-  const otherwise = flow.take(({ ok }) => !ok);
-  runStatements(Then, inner);
-  const done = flow.take();
-  flow.add(otherwise);
-  flow.setStatus(true);
-  if (Else) runIf(Else, inner);
+  if (statement.else) run(statement.else, inner);
   flow.add(done);
 }
 
 /** One pass shows all that a loop can do. */
-function runWhile({ Cond, Do, Until }: Node<"WhileClause">, shell: Shell): void {
+function runWhile({ kind, clause, body }: While, shell: Shell): void {
   const { flow } = shell.machine;
-  runStatements(Cond, { ...shell, tested: true });
+  run(clause, { ...shell, tested: true });
   flow.where(
-    ({ ok }) => ok !== Until,
-    () => flow.resuming("break", () => runStatements(Do, { ...shell, conditional: true })),
+    ({ ok }) => ok === (kind === "while"),
+    () => flow.resuming("break", () => run(body, { ...shell, conditional: true })),
   );
   flow.setStatus(true);
 }
 
-function runFor({ Loop, Do }: Node<"ForClause">, shell: Shell): void {
-  const items = Loop.Items?.flatMap((word) => expandWord(word, shell)) ?? [];
+function runFor({ name, wordlist, body }: For | Select, shell: Shell): void {
+  const items = wordlist?.flatMap((word) => expandWord(word, shell)) ?? [];
   for (const item of items.length > 0 ? items : ["${_}"]) {
     shell.machine.spend();
-    if (Loop.Name) shell.scope.variables[Loop.Name.Value] = [item];
-    shell.machine.flow.resuming("break", () => runStatements(Do, shell));
+    shell.scope.variables[name.value] = [item];
+    shell.machine.flow.resuming("break", () => run(body, shell));
   }
 }
 
-function runCase({ Word, Items }: Node<"CaseClause">, shell: Shell): void {
+function runCase({ word, items }: Case, shell: Shell): void {
   const { flow } = shell.machine;
-  expandText(Word, shell);
-  const exhaustive = Items.some(({ Patterns }) => Patterns.some((pattern) => expandText(pattern, shell) === "*"));
-  const arms = [...Items.map(({ Stmts }) => Stmts), ...(exhaustive ? [] : [[]])];
+  expandText(word, shell);
+  const exhaustive = items.some(({ pattern }) => pattern.some((choice) => expandText(choice, shell) === "*"));
+  const arms = items.map((item) => () => run(item.body, { ...shell, conditional: true }));
   flow.setStatus(true);
-  flow.either(arms.map((arm) => () => runStatements(arm, { ...shell, conditional: true })));
+  flow.either(exhaustive ? arms : [...arms, () => {}]);
+}
+
+function runStatement({ command, background }: Statement, shell: Shell): void {
+  if (!background) return run(command, shell);
+  inProcess(shell, {}, (child) => run(command, child));
+  shell.machine.flow.setStatus(true);
 }
 
 function exitOnFailure(shell: Shell): void {
@@ -117,73 +124,50 @@ function exitOnFailure(shell: Shell): void {
   );
 }
 
-function runCommand(command: Command, shell: Shell): void {
-  switch (command.type) {
-    case "CallExpr":
-      runCall(command, shell);
-      return exitOnFailure(shell);
+function run(code: Code, shell: Shell): void {
+  const { machine } = shell;
+  if (machine.flow.live.length === 0) return;
+  if (code.type === "Script" || code.type === "CompoundList") {
+    for (const statement of code.commands) run(statement, shell);
+    return;
+  }
+  if (code.type === "Statement") return runStatement(code, shell);
+  machine.spend();
+  switch (code.type) {
+    case "Command":
+      return withRedirections(code.redirects, shell, (inner) => runSimpleCommand(code, inner));
+    case "Redirected":
+      return withRedirections(code.redirects, shell, (inner) => run(code.command, inner));
+    case "AndOr":
+      return runAndOr(code, shell);
+    case "Pipeline":
+      return runPipeline(code, shell);
     case "Subshell":
-      inProcess(shell, {}, (child) => runStatements(command.Stmts, child));
+      inProcess(shell, {}, (child) => run(code.body, child));
       return exitOnFailure(shell);
-    case "Block":
-      return runStatements(command.Stmts, shell);
-    case "DeclClause":
-      return runDeclaration(command, shell);
-    case "BinaryCmd":
-      return runBinary(command, shell);
-    case "IfClause":
-      return runIf(command, shell);
-    case "WhileClause":
-      return runWhile(command, shell);
-    case "ForClause":
-      return runFor(command, shell);
-    case "CaseClause":
-      return runCase(command, shell);
-    case "TestClause":
-      return runTest(command.X, shell);
-    case "FuncDecl":
-      shell.scope.functions[command.Name.Value] = command.Body;
+    case "BraceGroup":
+    case "Coproc":
+      return run(code.body, shell);
+    case "If":
+      return runIf(code, shell);
+    case "While":
+      return runWhile(code, shell);
+    case "For":
+    case "Select":
+      return runFor(code, shell);
+    case "ArithmeticFor":
+      return machine.flow.resuming("break", () => run(code.body, shell));
+    case "Case":
+      return runCase(code, shell);
+    case "TestCommand":
+      return runTest(code.expression, shell);
+    case "Function":
+      shell.scope.functions[code.name.value] = code.body;
       return;
-    case "TimeClause":
-    case "CoprocClause":
-      return command.Stmt && runStatement(command.Stmt, shell);
-    default:
-      shell.machine.flow.setStatus(true);
+    case "ArithmeticCommand":
+      machine.flow.setStatus(true);
       return mayFail(shell);
   }
 }
 
-function withRedirections({ Redirs }: Stmt, shell: Shell, body: (shell: Shell) => void): void {
-  if (Redirs.length === 0) return body(shell);
-  const inner = { ...shell };
-  let target: { path: string; append: boolean } | undefined;
-  for (const { Op: op, N, Word, Hdoc } of Redirs) {
-    if (N && Number(N.Value) > 1) continue;
-    if (op === Op.hereDocument) inner.stdin = expandHereDocument(Word, Hdoc, shell);
-    else if (op === Op.indentedHereDocument) inner.stdin = expandHereDocument(Word, Hdoc, shell).replace(/^\t+/gm, "");
-    else if (op === Op.hereString) inner.stdin = `${expandText(Word, shell)}\n`;
-    else if (op === Op.read) inner.stdin = readFile(shell, expandText(Word, shell));
-    else inner.stdout = { text: "" };
-    if (Op.write.includes(op) || Op.append.includes(op))
-      target = { path: resolvePath(shell, expandText(Word, shell)), append: Op.append.includes(op) };
-  }
-  body(inner);
-  if (target) shell.machine.write(target.path, inner.stdout.text, target.append);
-}
-
-export function runStatement(statement: Stmt, shell: Shell): void {
-  const { Cmd, Negated, Background } = statement;
-  const { flow } = shell.machine;
-  if (flow.live.length === 0) return;
-  shell.machine.spend();
-  withRedirections(statement, Negated ? { ...shell, tested: true } : shell, (inner) => {
-    if (Cmd && Background) inProcess(inner, {}, (child) => runCommand(Cmd, child));
-    else if (Cmd) runCommand(Cmd, inner);
-  });
-  if (Background) flow.setStatus(true);
-  if (Negated) flow.update(({ ok }) => ({ ok: !ok }));
-}
-
-export function runStatements(statements: Stmt[], shell: Shell): void {
-  for (const statement of statements) runStatement(statement, shell);
-}
+export const interpreter: Interpreter = { run, execute };

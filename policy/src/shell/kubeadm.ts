@@ -6,6 +6,10 @@ import { type Program, type Shell, mayFail, print, readFile, resolvePath } from 
 const BOOTSTRAP_KUBECONFIG = "/etc/kubernetes/bootstrap-kubelet.conf";
 const SECRET_FLAGS = ["--token", "--discovery-token", "--tls-bootstrap-token", "--certificate-key"];
 
+export function looksLikeJoin(text: string): boolean {
+  return /\bkubeadm\s[^\n]{0,200}\bjoin\s[^\n]{0,200}(--|\\|\$)/.test(text) || /\bkubeadm join --/.test(text);
+}
+
 /** The files that hold a way into the cluster while a join runs. */
 function credentialsOf(args: string[], config: { path: string; text?: string } | undefined, shell: Shell): string[] {
   const { text } = config ?? {};

@@ -1,25 +1,24 @@
 import { enforce } from "../core/limits";
 import type { Process } from "./flow";
-import { runStatements } from "./interpreter";
 import { parseShell } from "./parse";
-import { type Shell, fork } from "./shell";
-import type { Stmt } from "./syntax";
+import { type Code, type Shell, fork } from "./shell";
 
 /** Runs text in the current shell, as `eval` and `source` do. */
 export function runText(script: string, shell: Shell): void {
-  const { machine } = shell;
+  const { machine, interpreter } = shell;
   machine.scriptsRun.add(script.trim());
   enforce("script", script.length);
   machine.spend(script.length >> 4);
   const unix = script.replaceAll("\r\n", "\n");
-  const statements = parseShell(unix);
-  if (statements) return machine.nested(() => runStatements(statements, shell));
+  const code = parseShell(unix);
+  if (code) return machine.nested(() => interpreter.run(code, shell));
   // One syntax error must not hide the lines that can be read.
   machine.trace.unseen.push({ clues: /kubeadm/.test(script) ? "kubeadm" : "" });
   for (const line of unix.replaceAll("\\\n", " ").split("\n")) {
     if (!/kube|ssh/i.test(line)) continue;
     machine.spend(10);
-    machine.nested(() => runStatements(parseShell(line) ?? [], shell));
+    const lineCode = parseShell(line);
+    if (lineCode) machine.nested(() => interpreter.run(lineCode, shell));
   }
 }
 
@@ -73,10 +72,10 @@ export function inProcess(
   flow.add(survivors);
 }
 
-/** What some statements print, as in `$(...)` or before a pipe. */
-export function capture(statements: Stmt[], shell: Shell): string {
+/** What some code prints, as in `$(...)` or before a pipe. */
+export function capture(code: Code, shell: Shell): string {
   const stdout = { text: "" };
-  inProcess({ ...shell, stdout }, {}, (child) => runStatements(statements, child));
+  inProcess({ ...shell, stdout }, {}, (child) => shell.interpreter.run(code, child));
   return stdout.text;
 }
 

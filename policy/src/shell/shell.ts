@@ -1,17 +1,27 @@
 import { posix } from "node:path";
+import type { AndOr, CompoundList, PipelineNode, Script, Statement } from "unbash";
 import { type Machine, hasHole } from "./machine";
-import type { Stmt } from "./syntax";
+
+/** A part of the syntax tree that can be run. */
+export type Code = Script | CompoundList | Statement | AndOr | PipelineNode;
+
+/** Shell is recursive: words and programs run code too. They reach the interpreter through this, not by an import. */
+export interface Interpreter {
+  run(code: Code, shell: Shell): void;
+  execute(argv: string[], shell: Shell): void;
+}
 
 /** What a command sees. Variables and files are shared by all branches: the last assignment read wins. */
 export interface Shell {
   machine: Machine;
+  interpreter: Interpreter;
   scope: Scope;
   /** `$1` onwards, when they are known. */
   args?: string[];
   /** The earlier values of the current function's local variables. */
   shadowed?: Map<string, string[] | undefined>;
   /** The functions that are running. */
-  calls: Stmt[];
+  calls: Code[];
   stdin: string;
   stdout: { text: string };
   /** In a condition, where any command may fail and `set -e` is off. */
@@ -26,16 +36,16 @@ export interface Shell {
 /** What a child process gets a copy of. */
 export interface Scope {
   variables: Record<string, string[] | undefined>;
-  functions: Record<string, Stmt | undefined>;
+  functions: Record<string, Code | undefined>;
   directory: string;
 }
 
 /** Acts out one program. It succeeds unless it says otherwise. */
 export type Program = (args: string[], shell: Shell) => void;
 
-export function newShell(machine: Machine): Shell {
+export function newShell(machine: Machine, interpreter: Interpreter): Shell {
   const scope = { variables: Object.create(null), functions: Object.create(null), directory: "${PWD}" };
-  return { machine, scope, calls: [], stdin: "", stdout: { text: "" } };
+  return { machine, interpreter, scope, calls: [], stdin: "", stdout: { text: "" } };
 }
 
 export function fork(shell: Shell): Shell {

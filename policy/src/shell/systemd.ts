@@ -1,6 +1,5 @@
 import { isFalse } from "../core/values";
 import { flagValue, flagValues, splitOptions } from "./arguments";
-import { execute } from "./execute";
 import { inProcess, runScript } from "./processes";
 import { type Program, type Shell, fork, setEnvironment } from "./shell";
 
@@ -43,7 +42,7 @@ export const systemdRun: Program = (args, parent) => {
     setEnvironment(shell, flagValues(options, "-E", "--setenv"));
     const expand = (arg: string): string =>
       shell.machine.bounded(arg.replace(/\$\{(\w+)\}/g, (whole, name) => shell.scope.variables[name]?.[0] ?? whole));
-    execute(rest.map(expand), shell);
+    shell.interpreter.execute(rest.map(expand), shell);
   });
 };
 

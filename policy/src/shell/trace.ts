@@ -1,5 +1,6 @@
-import { Recent } from "../core/recent";
+import { LruCache } from "../core/lru-cache";
 import { UNKNOWN } from "../core/values";
+import { interpreter } from "./interpreter";
 import { Machine, type Trace } from "./machine";
 import { failureOptions, runExecutable, runScript } from "./processes";
 import { newShell } from "./shell";
@@ -17,7 +18,7 @@ export interface Job {
 
 function runJob(job: Job, machine: Machine): void {
   const { flow, trace } = machine;
-  const shell = newShell(machine);
+  const shell = newShell(machine, interpreter);
   const given = (value: string | typeof UNKNOWN): string =>
     value === UNKNOWN ? machine.hole({ clues: "", pending: true }) : value;
   for (const [path, text] of job.files ?? []) machine.write(path, text);
@@ -55,7 +56,7 @@ export interface Result {
   needsInput: boolean;
 }
 
-function traceAnew(job: Job): Result {
+function traceUncached(job: Job): Result {
   const machine = new Machine();
   const { trace } = machine;
   try {
@@ -71,13 +72,13 @@ function traceAnew(job: Job): Result {
   return { trace, steps: machine.steps, needsInput };
 }
 
-const recent = new Recent<Result>();
+const cache = new LruCache<Result>();
 
 /** Nodes often share a script and differ in what they send it. One reading serves all if the script only reads that as data. */
 export function traceJob(job: Job): Result {
-  const { scripts, interpreter, files, environment, stdin } = job;
-  if (files?.size || environment?.size) return traceAnew(job);
-  const key = [interpreter?.join(" "), stdin === undefined, ...scripts].join("\0");
-  const general = recent.get(key, () => traceAnew({ ...job, stdin: stdin === undefined ? undefined : UNKNOWN }));
-  return typeof stdin === "string" && general.needsInput ? traceAnew(job) : general;
+  const { scripts, files, environment, stdin } = job;
+  if (files?.size || environment?.size) return traceUncached(job);
+  const key = [job.interpreter?.join(" "), stdin === undefined, ...scripts].join("\0");
+  const general = cache.get(key, () => traceUncached({ ...job, stdin: stdin === undefined ? undefined : UNKNOWN }));
+  return typeof stdin === "string" && general.needsInput ? traceUncached(job) : general;
 }

@@ -1,14 +1,14 @@
 import { posix } from "node:path";
+import type { HereDoc, ParameterExpansionPart, Script, Word, WordPart } from "unbash";
 import { capture } from "./processes";
 import { type Shell, readFile, setVariable } from "./shell";
-import { Op, type ParamExp, type Stmt, type Word, type WordPart } from "./syntax";
 
 /** Marks the places where a word splits into fields. */
 const BREAK = "\0";
 
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t", r: "", "\\": "\\", "'": "'", '"': '"' };
 
-/** The escapes of `$'...'`, `printf` and `echo -e`. */
+/** The escapes of `printf` and `echo -e`. */
 export function unescape(text: string): string {
   return text.replace(/\\(?:x(\p{AHex}{2})|(.))/gu, (whole, hex?: string, letter = "") =>
     hex ? String.fromCharCode(parseInt(hex, 16)) : (ESCAPES[letter] ?? whole),
@@ -21,84 +21,111 @@ function valuesOf(name: string, shell: Shell): string[] | undefined {
   return name === "PWD" ? [shell.scope.directory] : shell.scope.variables[name];
 }
 
-function parameter(part: ParamExp, shell: Shell): string[] {
-  const name = part.Param?.Value ?? "";
-  const hole = [`\${${/^[A-Za-z_]/.test(name) ? name : "_"}}`];
-  const op = part.Exp?.Op ?? 0;
-  const index = part.Index ? expandText(part.Index, shell) : /[@*]/.test(name) ? "@" : "0";
+type Parameter = Pick<ParameterExpansionPart, "parameter"> & Partial<ParameterExpansionPart>;
+
+function expandParameter({ parameter: name, index: subscript, prefix, operation }: Parameter, shell: Shell): string[] {
+  const label = /^[A-Za-z_]/.test(name) ? name : "_";
+  const index = subscript ? expandText(subscript, shell) : /[@*]/.test(name) ? "@" : "0";
   const all = valuesOf(name, shell);
   const values = /^[@*]$/.test(index) ? all : /^\d+$/.test(index) ? all?.slice(+index, +index + 1) : undefined;
   const isSet = values?.some((value) => value !== "");
-  const operand = (): string[] => [expandText(part.Exp?.Word, shell)];
 
   // A variable that the resource does not set is taken to be unset, so its default is what runs.
-  if (Op.orAssign.includes(op) && !isSet) setVariable(shell, name, operand());
-  if (Op.orAssign.includes(op) || Op.orDefault.includes(op)) return isSet ? values! : operand();
-  if (Op.ifSet.includes(op)) return values && !isSet ? [] : expandWord(part.Exp?.Word, shell);
-  if (Op.withoutSuffix.includes(op) && values) {
-    const [suffix = ""] = operand();
+  if (operation?.type === "Default") {
+    const { operator, operand } = operation;
+    if (operator.endsWith("+")) return values && !isSet ? [] : expandWord(operand, shell);
+    if (!operator.endsWith("?")) {
+      if (isSet) return values!;
+      const fallback = [expandText(operand, shell)];
+      if (operator.endsWith("=")) setVariable(shell, name, fallback);
+      return fallback;
+    }
+  }
+  if (operation?.type === "Remove" && operation.operator.startsWith("%") && values) {
+    const suffix = expandText(operation.operand, shell);
     if (suffix === "/*") return values.map((value) => posix.dirname(value));
     if (/^[\w./-]+$/.test(suffix))
       return values.map((value) => (value.endsWith(suffix) ? value.slice(0, -suffix.length) : value));
   }
-  const transformed = part.Excl || part.Length || part.Slice || part.Repl || (op && !Op.orFail.includes(op));
-  return transformed ? [`${hole[0]!.slice(0, -1)}_}`] : (values ?? hole);
+  const transformed = prefix || (operation && operation.type !== "Default");
+  return transformed ? [`\${${label}_}`] : (values ?? [`\${${label}}`]);
 }
 
-function output(statements: Stmt[], shell: Shell): string {
-  const [first] = statements;
-  const redirect = first && !first.Cmd && first.Redirs.find(({ Op: op }) => op === Op.read);
-  return redirect ? readFile(shell, expandText(redirect.Word, shell)) : capture(statements, shell);
+/** What `$(...)` gives. `$(<file)` is the file's text. */
+function substitute(script: Script | undefined, shell: Shell): string {
+  if (!script) return "${_}";
+  const first = script.commands[0]?.command;
+  const [redirect] = first?.type === "Command" && !first.name ? first.prefix : [];
+  return redirect?.type === "Redirect" && redirect.operator === "<"
+    ? readFile(shell, expandText(redirect.target, shell))
+    : capture(script, shell);
 }
 
-function expandPart(part: WordPart, shell: Shell, quoting: "none" | "double" | "document" | "assignment"): string {
-  const split = (value: string): string => (quoting === "none" ? value.replace(/\s+/g, BREAK) : value);
+/** @param splits Whether white space in the result of an expansion ends a field. */
+function expandPart(part: WordPart, shell: Shell, splits: boolean): string {
+  const split = (value: string): string => (splits ? value.replace(/\s+/g, BREAK) : value);
   switch (part.type) {
-    case "Lit": {
-      const escaped = quoting === "double" ? /\\([$`"\\\n])/g : quoting === "document" ? /\\([$`\\\n])/g : /\\(.)/gs;
-      return part.Value.replace(escaped, (_, character: string) => (character === "\n" ? "" : character));
+    case "Literal":
+    case "SingleQuoted":
+      return part.value;
+    case "AnsiCQuoted":
+      return part.value.replaceAll("\r", "");
+    case "DoubleQuoted":
+    case "LocaleString":
+      return expandParts(part.parts, shell, false);
+    // Patterns are left for the programs that take paths.
+    case "Glob":
+      return part.parts ? `[${expandParts(part.parts, shell, splits)}]` : part.value;
+    case "BraceExpansion":
+      return part.parts ? `{${expandParts(part.parts, shell, splits)}}` : part.text;
+    case "SimpleExpansion":
+    case "ParameterExpansion": {
+      const parameter = part.type === "SimpleExpansion" ? { parameter: part.text.slice(1) } : part;
+      return split(expandParameter(parameter, shell).join(parameter.parameter === "*" ? " " : BREAK));
     }
-    case "SglQuoted":
-      return part.Dollar ? unescape(part.Value) : part.Value;
-    case "DblQuoted":
-      return expandParts(part.Parts, shell, "double");
-    case "ParamExp":
-      return split(parameter(part, shell).join(part.Param?.Value === "*" ? " " : BREAK));
-    case "CmdSubst":
-      return split(output(part.Stmts, shell).trimEnd());
-    case "ProcSubst": {
+    case "CommandExpansion":
+      return split(substitute(part.script, shell).trimEnd());
+    case "ProcessSubstitution": {
       const path = `/dev/fd/${shell.machine.files.size + 63}`;
-      shell.machine.write(path, capture(part.Stmts, shell));
+      shell.machine.write(path, substitute(part.script, shell));
       return path;
     }
-    default:
+    case "ArithmeticExpansion":
+    case "ExtendedGlob":
       return "${_}";
   }
 }
 
-function expandParts(parts: WordPart[], shell: Shell, quoting: Parameters<typeof expandPart>[2]): string {
-  return shell.machine.bounded(parts.map((part) => shell.machine.bounded(expandPart(part, shell, quoting))).join(""));
+function expandParts(parts: readonly WordPart[], shell: Shell, splits: boolean): string {
+  return shell.machine.bounded(parts.map((part) => shell.machine.bounded(expandPart(part, shell, splits))).join(""));
 }
 
+/** A plain word has no parts. */
+function expand(word: Word, shell: Shell, splits: boolean): string {
+  return word.parts ? expandParts(word.parts, shell, splits) : shell.machine.bounded(word.value);
+}
+
+const isList = (part: WordPart): boolean =>
+  part.text === "$@" || (part.type === "ParameterExpansion" && (part.parameter === "@" || !!part.index));
+
+/** Such a part makes an argument even when it is empty. */
+const isQuoted = (part: WordPart): boolean =>
+  part.type === "DoubleQuoted" ? !part.parts.some(isList) : part.type === "SingleQuoted" || part.type === "AnsiCQuoted";
+
 /** The arguments that a word becomes. */
-export function expandWord(word: Word | undefined, shell: Shell): string[] {
-  const parts = word?.Parts ?? [];
-  const values = expandParts(parts, shell, "none").split(BREAK).filter(Boolean);
-  const isList = (part: WordPart): boolean => part.type === "ParamExp" && (part.Param?.Value === "@" || !!part.Index);
-  const quoted = parts.some(
-    (part) => part.type === "SglQuoted" || (part.type === "DblQuoted" && !part.Parts.some(isList)),
-  );
-  return values.length === 0 && quoted ? [""] : values;
+export function expandWord(word: Word, shell: Shell): string[] {
+  const values = expand(word, shell, true).split(BREAK).filter(Boolean);
+  return values.length === 0 && word.parts?.some(isQuoted) ? [""] : values;
 }
 
 /** A word where the shell does not split it: in an assignment or after a redirection. */
 export function expandText(word: Word | undefined, shell: Shell): string {
-  return expandParts(word?.Parts ?? [], shell, "assignment").replaceAll(BREAK, " ");
+  return word ? expand(word, shell, false).replaceAll(BREAK, " ") : "";
 }
 
-export function expandHereDocument(delimiter: Word, body: Word | undefined, shell: Shell): string {
-  const parts = body?.Parts ?? [];
-  if (delimiter.Parts.some((part) => part.type !== "Lit" || part.Value.includes("\\")))
-    return parts.map((part) => (part.type === "Lit" ? part.Value : "")).join("");
-  return expandParts(parts, shell, "document").replaceAll(BREAK, " ");
+export function expandHereDocument({ operator, delimiter, body }: HereDoc, shell: Shell): string {
+  let text = body.text;
+  if (body.parts) text = expandParts(body.parts, shell, false).replaceAll(BREAK, " ");
+  else if (!delimiter?.quoted) text = shell.machine.bounded(text.replace(/\\(?:\n|([$`\\]))/g, "$1"));
+  return operator === "<<-" ? text.replace(/^\t+/gm, "") : text;
 }

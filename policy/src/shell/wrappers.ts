@@ -1,5 +1,5 @@
 import { flagValue, splitOptions } from "./arguments";
-import { execute, looksLikeJoin } from "./execute";
+import { looksLikeJoin } from "./kubeadm";
 import { failureOptions, runScript } from "./processes";
 import { type Program, fork, mayFail, print, readFile, setEnvironment } from "./shell";
 
@@ -15,7 +15,7 @@ const prefix =
     const start = rest.findIndex((arg) => !/^\w+=/.test(arg));
     const child = fork(shell);
     setEnvironment(child, rest.slice(0, start));
-    if (start >= 0) execute(rest.slice(start), child);
+    if (start >= 0) shell.interpreter.execute(rest.slice(start), child);
     else mayFail(shell);
   };
 
@@ -46,7 +46,7 @@ const sudo: Program = (args, shell) => {
 
 const su: Program = (args, shell) => {
   const script = flagValue(args, "-c", "-lc", "--command");
-  if (script === undefined && args.includes("--")) execute(args.slice(args.indexOf("--") + 1), shell);
+  if (script === undefined && args.includes("--")) shell.interpreter.execute(args.slice(args.indexOf("--") + 1), shell);
   else bash(script === undefined ? [] : ["-c", script], shell);
 };
 

@@ -1,7 +1,7 @@
 const SIZE = 256;
 
 /** Results that were worked out lately. Every node of a cluster tends to run the same text. */
-export class Recent<Value> {
+export class LruCache<Value> {
   private readonly values = new Map<string, Value>();
 
   get(key: string, create: () => Value): Value {
