@@ -1,5 +1,5 @@
 // The engine starts this file. Programs that import the package get index.ts, which starts nothing.
-import { servePack } from "./core/serve";
+import { servePack } from "./server/serve";
 import { rules } from "./rules";
 
 servePack({ name: "bulkhead", rules });

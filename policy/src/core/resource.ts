@@ -1,12 +1,16 @@
-import * as proxy from "@pulumi/policy/proxy";
 import { LimitExceeded, limits } from "./limits";
-import { type Fields, UNKNOWN, fields } from "./values";
+import { type Fields, UNKNOWN, fields, ownEntries } from "./values";
 
-/** The SDK exports these without types. */
-const { getSpecialProxyTarget, ...proxyExports } = proxy as unknown as { getSpecialProxyTarget: string } & Fields;
-const SENTINELS = new Set(
-  Object.entries(proxyExports).flatMap(([name, value]) => (/^unknown\w+Value$/.test(name) ? [value] : [])),
-);
+/** What the protocol sends for an unknown boolean, number, string, array, asset, archive and object. */
+const SENTINELS = new Set<unknown>([
+  "1c4a061d-8072-4f0a-a4cb-0ff528b18fe7",
+  "3eeb2bf0-c639-47a8-9e75-3b44932eb421",
+  "04da6b54-80e4-46f7-96ec-b56ff0331ba9",
+  "6a19a0b0-7e62-4c92-b797-7f8e31da9cc2",
+  "030794c1-ac77-496b-92df-f27374a8bd58",
+  "e48ece36-62e2-4504-bad9-02848725956a",
+  "dd056dcd-154b-4c76-9bd3-c8f88648b5ff",
+]);
 
 export interface RawResource {
   urn: string;
@@ -41,7 +45,7 @@ export async function readResource({ urn, type, name, props }: RawResource): Pro
     return result;
   };
 
-  resource.props = fields(copy(props[getSpecialProxyTarget] ?? props, 0));
+  resource.props = fields(copy(Object.fromEntries(ownEntries(props)), 0));
   for (const asset of assets) await asset;
   return resource;
 }

@@ -13,6 +13,11 @@ export function fields(value: unknown): Fields {
   return isFields(value) ? value : {};
 }
 
+/** `Object.entries`, but past the SDK's proxy, which throws when an unknown value is read. */
+export function ownEntries(value: object): [string, unknown][] {
+  return Object.keys(value).map((key) => [key, Object.getOwnPropertyDescriptor(value, key)?.value]);
+}
+
 export function dig(value: unknown, ...path: string[]): unknown {
   return path.reduce((current, key) => (current === UNKNOWN ? UNKNOWN : fields(current)[key]), value);
 }

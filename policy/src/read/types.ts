@@ -32,4 +32,3 @@ export interface Contents {
   hidden: (Place & { reason: string })[];
   exceeded: (Place & { limit: LimitExceeded })[];
 }
-

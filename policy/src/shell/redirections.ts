@@ -5,7 +5,11 @@ import { expandHereDocument, expandText } from "./words";
 const WRITES = [">", ">|", "&>", ">>", "&>>"];
 
 /** Runs `body` with standard input and output redirected. Other descriptors are not followed. */
-export function withRedirections(redirections: readonly Redirection[], shell: Shell, body: (shell: Shell) => void): void {
+export function withRedirections(
+  redirections: readonly Redirection[],
+  shell: Shell,
+  body: (shell: Shell) => void,
+): void {
   if (redirections.length === 0) return body(shell);
   const inner = { ...shell };
   let file: { path: string; append: boolean } | undefined;
