@@ -1,13 +1,13 @@
 import type { PolicyConfigSchema } from "@pulumi/policy";
 import { z } from "zod";
 import { type Exemption, exemptionSchema } from "./exemptions";
-import { once } from "./resource";
+import { memoize } from "./resource";
 import type { Rule } from "./rule";
 import type { Fields } from "./values";
 
 export type Options = Fields & { exemptions: Exemption[] };
 
-const schemaOf = once((rule: Rule) => {
+const schemaOf = memoize((rule: Rule) => {
   const shape = { ...rule.options, exemptions: z.array(exemptionSchema).default([]) };
   const known = ["enforcementLevel", ...Object.keys(shape)].join(", ");
   return z.strictObject(shape, {

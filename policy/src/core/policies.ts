@@ -5,11 +5,11 @@ import { type Resource, readResource } from "./resource";
 import type { Context, Finding, Rule } from "./rule";
 import { type Stack, readStack } from "./stack";
 
-/** The SDK takes this form too. It is the only way to set the level of one finding. */
+/** The only way to set the level of one finding. The SDK takes this form too, though its types leave it out. */
 type ReportFinding = (violation: { message: string; urn: string; enforcementLevel?: "advisory" }) => void;
 
-/** The SDK calls each rule in turn with a new copy of the same thing. They all get the first one's reading. */
-class SharedReading<T> {
+/** Each rule is called in turn with its own copy of the same thing. They all get the first one's reading. */
+class SharedRead<T> {
   private last?: { key: string; readers: Set<Rule>; value: Promise<T> };
 
   get(key: string, rule: Rule, read: () => Promise<T>): Promise<T> {
@@ -57,17 +57,19 @@ function violationOf(rule: Rule, resource: Resource, finding: Finding, options: 
 /** Turns rules into CrossGuard policies. They share what they learn, so use one result for one run. */
 export function toPolicies(rules: readonly Rule[]): Policies {
   const inputs = new Map<string, Resource>();
-  const resourceReading = new SharedReading<Resource>();
-  const stackReading = new SharedReading<Stack>();
+  const resourceReading = new SharedRead<Resource>();
+  const stackReading = new SharedRead<Stack>();
 
   return rules.map((rule) => {
-    const memory = new Map<() => unknown, unknown>();
+    const states = new Map<() => unknown, unknown>();
     const reported = new Map<string, Set<string>>();
     let options: Options | undefined;
 
+    const state = <T>(create: () => T): T => (states.get(create) ?? states.set(create, create()).get(create)) as T;
     const contextOf = (args: { getConfig(): object }): Context<Options> => ({
       options: (options ??= parseOptions(rule, args.getConfig())),
-      remembered: <T>(create: () => T) => (memory.get(create) ?? memory.set(create, create()).get(create)) as T,
+      state,
+      remembered: state,
     });
     // A rule's stack check may come to the same conclusion as its resource check.
     const report = (to: ReportViolation, resource: Resource, finding: Finding, { options }: Context<Options>): void => {

@@ -51,7 +51,7 @@ export async function readResource({ urn, type, name, props }: RawResource): Pro
 }
 
 /** Lets several rules share one reading of a resource or a stack. */
-export function once<Key extends object, Value>(read: (key: Key) => Value): (key: Key) => Value {
+export function memoize<Key extends object, Value>(read: (key: Key) => Value): (key: Key) => Value {
   const results = new WeakMap<Key, Value>();
   return (key) => {
     if (!results.has(key)) results.set(key, read(key));

@@ -21,6 +21,8 @@ export interface StackFinding extends Finding {
 export interface Context<Options> {
   options: Options;
   /** What `create` returned the first time in this run: a place to keep facts from one resource to the next. */
+  state<T>(create: () => T): T;
+  /** @deprecated Use `state`. */
   remembered<T>(create: () => T): T;
 }
 

@@ -106,7 +106,7 @@ export class Reader {
     this.scriptProperties.add(at);
     if (urls.length > 0) {
       const { trace } = new Machine();
-      trace.unseen.push({ clues: urls.join(" "), downloaded: true });
+      trace.unreadable.push({ hints: urls.join(" "), downloaded: true });
       this.contents.traces.push({ ...position, ...trace });
     }
     if (typeof script === "string" || script === UNKNOWN) this.readScript(script, position, job);

@@ -1,4 +1,4 @@
-import { type Resource, once } from "../core/resource";
+import { type Resource, memoize } from "../core/resource";
 import { type Finding, defineRule, quote } from "../core/rule";
 import { dig, holdsUnknown, text } from "../core/values";
 import { commandsOf, contentsOf, objectsOf } from "../read/contents";
@@ -12,25 +12,25 @@ const cannotVerify = (at: string, what: string, reason: string): Finding => ({
   cause: `Cannot verify ${what}: ${reason}.`,
 });
 
-const contextOf = once((resource: Resource) => ({
+const contextOf = memoize((resource: Resource) => ({
   showsKubeadm: commandsOf(resource, /^kubeadm$/).length > 0,
   isOnNode:
     ABOUT_NODES.test(resource.name) ||
     contentsOf(resource).texts.some(({ text: all }) => /kube(adm|let|rnetes)|k8s/i.test(all)),
 }));
 
-/** Most scripts run something unseen. It is reported when there is a hint that it may be a join. */
-function reasonFor({ clues, downloaded, pending }: Origin, resource: Resource): string | undefined {
+/** Most scripts run something unreadable. It is reported when there is a hint that it may be a join. */
+function reasonFor({ hints, downloaded, pending }: Origin, resource: Resource): string | undefined {
   if (pending) return "it runs an input that is not known until the update";
-  if (ABOUT_JOINING.test(clues))
+  if (ABOUT_JOINING.test(hints))
     return `it runs ${downloaded ? "a download" : "code that cannot be read here"}, which looks like a join`;
   const { showsKubeadm, isOnNode } = contextOf(resource);
-  const mayJoin = downloaded && !showsKubeadm && (isOnNode || ABOUT_NODES.test(clues));
+  const mayJoin = downloaded && !showsKubeadm && (isOnNode || ABOUT_NODES.test(hints));
   return mayJoin ? "it runs a download on what looks like a Kubernetes node" : undefined;
 }
 
 /** A script that unpacks the resource's own input brings its config along, to be judged before it runs. */
-const bringsConfig = once((resource: Resource): boolean => {
+const bringsConfig = memoize((resource: Resource): boolean => {
   const { stdin, environment, protectedParameters, parameters } = resource.props;
   return (
     holdsUnknown([stdin, environment, protectedParameters, parameters]) ||
@@ -47,8 +47,8 @@ export const scriptVisible = defineRule({
   *check(resource) {
     const { hidden, traces } = contentsOf(resource);
     for (const { at, reason } of hidden) yield cannotVerify(at, "the script", reason);
-    for (const { at, unseen, joins, unpacks } of traces) {
-      const reason = unseen.reduce<string | undefined>(
+    for (const { at, unreadable, joins, unpacks } of traces) {
+      const reason = unreadable.reduce<string | undefined>(
         (found, origin) => found ?? reasonFor(origin, resource),
         undefined,
       );

@@ -13,7 +13,7 @@ export function assign({ name, value, append }: Assignment, shell: Shell, target
     value.type === "ArrayValue"
       ? [...earlier, ...value.elements.flatMap((element) => expandElement(element, shell))]
       : [shell.machine.bounded((earlier[0] ?? "") + expandText(value, shell))];
-  shell.machine.spend(values.length >> 4);
+  shell.machine.countSteps(values.length >> 4);
   setVariable(target, name, values);
 }
 

@@ -48,7 +48,8 @@ const read: Program = (args, shell) => {
   const names = operands(args).filter((name) => /^[A-Za-z_]\w*$/.test(name));
   // `read -d ''` is the usual way to put a here-document in a variable.
   const whole = args.some((arg) => /^-\w*d$/.test(arg)) && names.length === 1;
-  for (const name of names) shell.scope.variables[name] = [whole ? shell.stdin : shell.machine.hole({ clues: name })];
+  for (const name of names)
+    shell.scope.variables[name] = [whole ? shell.stdin : shell.machine.placeholder({ hints: name })];
   mayFail(shell);
 };
 

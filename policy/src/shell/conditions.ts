@@ -1,5 +1,5 @@
 import type { TestExpression } from "unbash";
-import { hasHole } from "./machine";
+import { hasPlaceholder } from "./machine";
 import { type Program, type Shell, mayFail, resolvePath } from "./shell";
 import { expandText } from "./words";
 
@@ -14,7 +14,7 @@ function testPath(path: string, expected: boolean, shell: Shell): void {
 
 /** Values are compared only in a trap, for guards such as "already cleaned up". Elsewhere a wrong guess could hide a join. */
 function decide(words: string[], shell: Shell): boolean | undefined {
-  if (!shell.inTrap || words.some(hasHole)) return undefined;
+  if (!shell.inTrap || words.some(hasPlaceholder)) return undefined;
   const [first, second, third] = words;
   if (words.length === 2 && (first === "-z" || first === "-n")) return (second === "") === (first === "-z");
   if (words.length === 3 && /^(==?|-eq|!=|-ne)$/.test(second!)) return (first === third) !== /^(!=|-ne)$/.test(second!);

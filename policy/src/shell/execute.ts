@@ -4,7 +4,7 @@ import { baseName, flagValue } from "./arguments";
 import { builtins, jump } from "./builtins";
 import { filePrograms } from "./files";
 import { kubeadm, looksLikeJoin } from "./kubeadm";
-import { hasHole, isHole } from "./machine";
+import { hasPlaceholder, isPlaceholder } from "./machine";
 import { runExecutable, runScript, runTrap } from "./processes";
 import { type Code, type Program, type Shell, mayFail, print, resolvePath } from "./shell";
 import { systemdRun } from "./systemd";
@@ -31,27 +31,27 @@ function callFunction(body: Code, args: string[], shell: Shell): void {
 function executeUnknown([name = "", ...args]: string[], shell: Shell): void {
   const { machine, scope } = shell;
   const origin = machine.originOf(name);
-  const isVariable = isHole(name) && !name.startsWith("${_");
+  const isVariable = isPlaceholder(name) && !name.startsWith("${_");
   const joins = args[0] === "join" && args.some((arg) => /^--(discovery-|tls-bootstrap-token)/.test(arg));
   if (joins || (isVariable && args.length > 0 && /kubeadm/i.test(name))) return execute(["kubeadm", ...args], shell);
   if (isVariable && args.length > 0 && /sudo/i.test(name)) return execute(args, shell);
-  machine.trace.unseen.push(origin);
+  machine.trace.unreadable.push(origin);
 
   const pattern = name.replace(/\$\{\w+\}/g, "*");
   const candidates: Code[] = [];
   if (!/^\$\{_\d+\}$/.test(name))
     for (const candidate in scope.functions) {
-      machine.spend();
+      machine.countSteps();
       const body = scope.functions[candidate]!;
       if (matchesPattern(pattern, candidate) && !shell.calls.includes(body)) candidates.push(body);
     }
   // From inside a guess, guess no further: the combinations would be endless.
-  if (shell.guessing || candidates.length === 0) return executeForeign(name, args, shell);
+  if (shell.guessing || candidates.length === 0) return executeExternal(name, args, shell);
   machine.flow.either(candidates.map((body) => () => callFunction(body, args, { ...shell, guessing: true })));
 }
 
 /** A program of which nothing is known. It may be a wrapper, such as `retry 5 ...` or `docker exec node ...`. */
-function executeForeign(name: string, args: string[], shell: Shell): void {
+function executeExternal(name: string, args: string[], shell: Shell): void {
   const { machine } = shell;
   if (!HANDLES_TEXT.test(name)) {
     const start = args.findIndex((arg) => baseName(arg) === "kubeadm");
@@ -61,11 +61,11 @@ function executeForeign(name: string, args: string[], shell: Shell): void {
     const script = args.find(looksLikeJoin);
     if (script) return runScript(script.replace(/^--?[\w-]+=/, ""), shell);
   }
-  machine.feed(shell.stdin);
+  machine.recordInput(shell.stdin);
   const words = args.join(" ").slice(0, 1000);
   const origin = machine.originOf(`${words} ${shell.stdin.slice(0, 1000)}`);
   const downloaded = origin.downloaded || /^(aws|az|azcopy|gcloud|gsutil|vault)$/.test(name);
-  const output = machine.hole({ clues: `${words} ${origin.clues}`, downloaded });
+  const output = machine.placeholder({ hints: `${words} ${origin.hints}`, downloaded });
   if (downloaded && args.some((arg) => /^(cp|copy|download)$/.test(arg)))
     machine.write(resolvePath(shell, flagValue(args, "--file", "-f") ?? args.at(-1)!), output);
   if (name === "tar" || name === "unzip") machine.trace.unpacks ||= /^-?\w*x/.test(args[0] ?? "") && shell.stdin !== "";
@@ -78,21 +78,21 @@ export function execute(argv: string[], shell: Shell): void {
   const { machine, scope } = shell;
   const [path, ...args] = argv;
   if (path === undefined || jump(argv, shell)) return;
-  machine.spend(argv.length >> 4);
+  machine.countSteps(argv.length >> 4);
   machine.flow.setStatus(true);
   const body = scope.functions[path];
   if (body && !shell.calls.includes(body)) return callFunction(body, args, shell);
 
   const name = baseName(path);
-  if (hasHole(name)) return executeUnknown([name, ...args], shell);
+  if (hasPlaceholder(name)) return executeUnknown([name, ...args], shell);
   append(machine.trace.commands, name, args);
   const program = programs.get(name);
   if (program) return machine.nested(() => program(args, shell));
-  if (BINARIES.test(name)) return executeForeign(name, args, shell);
+  if (BINARIES.test(name)) return executeExternal(name, args, shell);
 
   const places = path.includes("/") ? [resolvePath(shell, path)] : [`/usr/local/bin/${name}`, `/usr/bin/${name}`];
   const script = places.map((place) => machine.files.get(place)).find(Boolean);
   if (script) return runExecutable(script, shell, args);
-  if (path.includes("/") || name.endsWith(".sh")) machine.trace.unseen.push({ clues: name });
-  executeForeign(name, args, shell);
+  if (path.includes("/") || name.endsWith(".sh")) machine.trace.unreadable.push({ hints: name });
+  executeExternal(name, args, shell);
 }

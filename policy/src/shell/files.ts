@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { matchesPattern } from "../core/patterns";
 import { decodeBase64 } from "../read/decode";
 import { baseName, flagValue, operands, splitOptions } from "./arguments";
-import { hasHole } from "./machine";
+import { hasPlaceholder } from "./machine";
 import { type Program, type Shell, mayFail, print, readFile, resolvePath } from "./shell";
 
 const isWithin = (directory: string, path: string): boolean => path === directory || path.startsWith(`${directory}/`);
@@ -30,7 +30,7 @@ const remove: Program = (args, shell) => {
 
 const find: Program = (args, shell) => {
   if (!args.includes("-delete") && !args.some((arg) => /^(rm|shred)$/.test(baseName(arg)))) {
-    print(shell, shell.machine.hole({ clues: "find" }));
+    print(shell, shell.machine.placeholder({ hints: "find" }));
     return mayFail(shell);
   }
   // A test of age or size may leave the file.
@@ -59,8 +59,8 @@ const base64: Program = (args, shell) => {
     shell,
   );
   const decodes = args.some((arg) => /^(-\w*[dD]|--decode$)/.test(arg));
-  const result = hasHole(text) ? undefined : decodes ? decodeBase64(text) : Buffer.from(text).toString("base64");
-  print(shell, result ?? shell.machine.hole(shell.machine.originOf(text)));
+  const result = hasPlaceholder(text) ? undefined : decodes ? decodeBase64(text) : Buffer.from(text).toString("base64");
+  print(shell, result ?? shell.machine.placeholder(shell.machine.originOf(text)));
 };
 
 const copy: Program = (args, shell) => {
@@ -77,7 +77,7 @@ const link: Program = (args, shell) => {
   const path = resolvePath(shell, name.endsWith("/") ? name + baseName(target) : name);
   shell.machine.links.set(
     path,
-    resolvePath(shell, target.startsWith("/") || hasHole(target) ? target : `${posix.dirname(path)}/${target}`),
+    resolvePath(shell, target.startsWith("/") || hasPlaceholder(target) ? target : `${posix.dirname(path)}/${target}`),
   );
 };
 
@@ -93,10 +93,10 @@ const download =
   (...outputFlags: string[]): Program =>
   (args, shell) => {
     const url = args.find((arg) => arg.includes("://")) ?? operands(args).at(-1) ?? "";
-    const text = shell.machine.hole({ clues: `${url} ${shell.machine.originOf(url).clues}`, downloaded: true });
+    const text = shell.machine.placeholder({ hints: `${url} ${shell.machine.originOf(url).hints}`, downloaded: true });
     const named = args.findIndex((arg) => outputFlags.some((flag) => new RegExp(`^${flag}$`).test(arg)));
     const path = named < 0 ? baseName(url.split("?")[0]!) : args[named + 1];
-    if (path && path !== "-" && !hasHole(baseName(path))) shell.machine.write(resolvePath(shell, path), text);
+    if (path && path !== "-" && !hasPlaceholder(baseName(path))) shell.machine.write(resolvePath(shell, path), text);
     print(shell, text);
     mayFail(shell);
   };

@@ -87,7 +87,7 @@ function runWhile({ kind, clause, body }: While, shell: Shell): void {
 function runFor({ name, wordlist, body }: For | Select, shell: Shell): void {
   const items = wordlist?.flatMap((word) => expandWord(word, shell)) ?? [];
   for (const item of items.length > 0 ? items : ["${_}"]) {
-    shell.machine.spend();
+    shell.machine.countSteps();
     shell.scope.variables[name.value] = [item];
     shell.machine.flow.resuming("break", () => run(body, shell));
   }
@@ -132,7 +132,7 @@ function run(code: Code, shell: Shell): void {
     return;
   }
   if (code.type === "Statement") return runStatement(code, shell);
-  machine.spend();
+  machine.countSteps();
   switch (code.type) {
     case "Command":
       return withRedirections(code.redirects, shell, (inner) => runSimpleCommand(code, inner));

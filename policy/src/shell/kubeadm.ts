@@ -1,6 +1,6 @@
 import { flagValue, flagValues, hasSwitch, kubeadmWords } from "./arguments";
 import type { Outcome } from "./flow";
-import { isHole } from "./machine";
+import { isPlaceholder } from "./machine";
 import { type Program, type Shell, mayFail, print, readFile, resolvePath } from "./shell";
 
 const BOOTSTRAP_KUBECONFIG = "/etc/kubernetes/bootstrap-kubelet.conf";
@@ -27,13 +27,14 @@ function join(args: string[], shell: Shell): void {
   const { flow, trace } = shell.machine;
   const path = flagValue(args, "--config");
   const text = path === undefined ? "" : readFile(shell, path);
-  const config = path === undefined ? undefined : { path, text: isHole(text) || !text.trim() ? undefined : text };
+  const config =
+    path === undefined ? undefined : { path, text: isPlaceholder(text) || !text.trim() ? undefined : text };
   trace.joins.push({ controlPlane: hasSwitch(args, "--control-plane"), config });
-  shell.machine.feed(text);
+  shell.machine.recordInput(text);
 
   const paths = credentialsOf(args, config, shell).map((credential) => shell.machine.locate(credential));
   for (const credential of paths) shell.machine.credentials.add(credential);
-  shell.machine.spend(shell.machine.credentials.size);
+  shell.machine.countSteps(shell.machine.credentials.size);
   const end = (outcome: Outcome) => (): void => {
     flow.update(({ credentials }) => ({
       outcome,
@@ -47,11 +48,11 @@ function join(args: string[], shell: Shell): void {
 
 export const kubeadm: Program = (args, shell) => {
   const [verb, word, phase] = kubeadmWords(args);
-  const rehearsal = ["--help", "-h", "--dry-run"].some((flag) => hasSwitch(args, flag));
+  const dryRun = ["--help", "-h", "--dry-run"].some((flag) => hasSwitch(args, flag));
   // Of a join's phases, only this one writes the bootstrap kubeconfig.
-  if (verb === "join" && !rehearsal && (word !== "phase" || phase === "kubelet-start")) return join(args, shell);
+  if (verb === "join" && !dryRun && (word !== "phase" || phase === "kubelet-start")) return join(args, shell);
   if (verb === "reset" && word !== "phase") shell.machine.remove((location) => location === BOOTSTRAP_KUBECONFIG);
-  shell.machine.feed(shell.stdin);
-  print(shell, shell.machine.hole({ clues: args.includes("--print-join-command") ? "join" : "" }));
+  shell.machine.recordInput(shell.stdin);
+  print(shell, shell.machine.placeholder({ hints: args.includes("--print-join-command") ? "join" : "" }));
   mayFail(shell);
 };

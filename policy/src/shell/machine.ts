@@ -4,7 +4,7 @@ import { Flow, type Outcome } from "./flow";
 /** Where a value that cannot be known comes from. */
 export interface Origin {
   /** The commands, paths and variable names that it passed through. Never shown: it may hold a secret. */
-  clues: string;
+  hints: string;
   downloaded?: boolean;
   /** An input of the resource that the preview does not know yet. */
   pending?: boolean;
@@ -28,16 +28,16 @@ export interface Trace {
   /** The credentials that some command removes. */
   removed: Set<string>;
   /** Code that runs and cannot be read. */
-  unseen: Origin[];
+  unreadable: Origin[];
   /** It makes files whose names come from its input. */
   unpacks: boolean;
 }
 
 /** A value that cannot be known is written as a variable, so that it stays one when a nested shell reads it. */
-const HOLE = /\$\{(\w+)\}/g;
+const PLACEHOLDER = /\$\{(\w+)\}/g;
 
-export const hasHole = (value: string): boolean => value.includes("${");
-export const isHole = (value: string): boolean => /^\$\{\w+\}$/.test(value.trim());
+export const hasPlaceholder = (value: string): boolean => value.includes("${");
+export const isPlaceholder = (value: string): boolean => /^\$\{\w+\}$/.test(value.trim());
 
 /** The host that a script is imagined to run on. Nothing is ever executed. */
 export class Machine {
@@ -55,23 +55,23 @@ export class Machine {
     joins: [],
     leftBehind: new Map(),
     removed: new Set(),
-    unseen: [],
+    unreadable: [],
     unpacks: false,
   };
   private readonly origins = new Map<string, Origin>();
-  private readonly fed = new Set<string>();
+  private readonly recordedInputs = new Set<string>();
   private depth = 0;
   steps = 0;
 
   /** Counts work, so that no script can take for ever. */
-  spend(steps = 1): void {
+  countSteps(steps = 1): void {
     enforce("steps", (this.steps += steps));
   }
 
   /** Counts text as work too, so that no script can fill the memory. */
   bounded(text: string): string {
     enforce("document", text.length);
-    this.spend(text.length >> 10);
+    this.countSteps(text.length >> 10);
     return text;
   }
 
@@ -81,26 +81,26 @@ export class Machine {
     this.depth--;
   }
 
-  hole(origin: Origin): string {
+  placeholder(origin: Origin): string {
     const name = `_${this.origins.size}`;
-    this.origins.set(name, { ...origin, clues: origin.clues.slice(0, 1000) });
+    this.origins.set(name, { ...origin, hints: origin.hints.slice(0, 1000) });
     return `\${${name}}`;
   }
 
-  /** The origins of all the holes in a text, as one. */
+  /** The origins of all the placeholders in a text, as one. */
   originOf(text: string): Origin {
-    const origins = [...text.matchAll(HOLE)].map(([, name = ""]) => this.origins.get(name) ?? { clues: name });
+    const origins = [...text.matchAll(PLACEHOLDER)].map(([, name = ""]) => this.origins.get(name) ?? { hints: name });
     return {
-      clues: origins.map(({ clues }) => clues).join(" "),
+      hints: origins.map(({ hints }) => hints).join(" "),
       downloaded: origins.some(({ downloaded }) => downloaded),
       pending: origins.some(({ pending }) => pending),
     };
   }
 
-  /** A name such as JOIN_COMMAND is a clue to what a value is. */
-  noteName(value: string, name: string): void {
+  /** A name such as JOIN_COMMAND is a hint of what a value is. */
+  addNameHint(value: string, name: string): void {
     const origin = this.origins.get(value.slice(2, -1));
-    if (origin && origin.clues.length < 1000) origin.clues += ` ${name}`;
+    if (origin && origin.hints.length < 1000) origin.hints += ` ${name}`;
   }
 
   locate(path: string): string {
@@ -108,22 +108,22 @@ export class Machine {
   }
 
   read(path: string): string {
-    const text = this.files.get(this.locate(path)) ?? this.hole({ clues: path });
+    const text = this.files.get(this.locate(path)) ?? this.placeholder({ hints: path });
     this.sources.set(this.bounded(text).trim(), path);
     return text;
   }
 
   /** Notes text that a program takes in, such as a manifest piped to kubectl. */
-  feed(text: string): void {
-    if (this.fed.has(text) || isHole(text)) return;
-    this.fed.add(text);
+  recordInput(text: string): void {
+    if (this.recordedInputs.has(text) || isPlaceholder(text)) return;
+    this.recordedInputs.add(text);
     this.trace.written.push({ text });
   }
 
   write(path: string, text: string, append = false): void {
     if (path.startsWith("/dev/") && !path.startsWith("/dev/shm/") && !path.startsWith("/dev/fd/")) return;
     const location = this.locate(path);
-    if (isHole(location.slice(location.lastIndexOf("/") + 1))) this.trace.unpacks = true;
+    if (isPlaceholder(location.slice(location.lastIndexOf("/") + 1))) this.trace.unpacks = true;
     const earlier = this.files.get(location);
     if (earlier && !append) this.trace.written.push({ path: location, text: earlier });
     this.files.set(location, this.bounded(append ? (earlier ?? "") + text : text));
@@ -131,7 +131,7 @@ export class Machine {
 
   /** Takes the credentials at these locations off every live branch. */
   remove(covers: (location: string) => boolean): void {
-    this.spend(this.credentials.size >> 2);
+    this.countSteps(this.credentials.size >> 2);
     const gone = [...this.credentials].filter(covers);
     if (gone.length === 0) return;
     gone.forEach((path) => this.trace.removed.add(path));

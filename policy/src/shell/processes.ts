@@ -8,15 +8,15 @@ export function runText(script: string, shell: Shell): void {
   const { machine, interpreter } = shell;
   machine.scriptsRun.add(script.trim());
   enforce("script", script.length);
-  machine.spend(script.length >> 4);
+  machine.countSteps(script.length >> 4);
   const unix = script.replaceAll("\r\n", "\n");
   const code = parseShell(unix);
   if (code) return machine.nested(() => interpreter.run(code, shell));
   // One syntax error must not hide the lines that can be read.
-  machine.trace.unseen.push({ clues: /kubeadm/.test(script) ? "kubeadm" : "" });
+  machine.trace.unreadable.push({ hints: /kubeadm/.test(script) ? "kubeadm" : "" });
   for (const line of unix.replaceAll("\\\n", " ").split("\n")) {
     if (!/kube|ssh/i.test(line)) continue;
-    machine.spend(10);
+    machine.countSteps(10);
     const lineCode = parseShell(line);
     if (lineCode) machine.nested(() => interpreter.run(lineCode, shell));
   }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { AndOr, CompoundList, PipelineNode, Script, Statement } from "unbash";
-import { type Machine, hasHole } from "./machine";
+import { type Machine, hasPlaceholder } from "./machine";
 
 /** A part of the syntax tree that can be run. */
 export type Code = Script | CompoundList | Statement | AndOr | PipelineNode;
@@ -60,11 +60,11 @@ export function setVariable(shell: Shell, name: string, values: string[]): void 
   // Flags that one branch sets must not be hidden by what another branch sets.
   const keepsFlags = shell.conditional && values.length === 1 && earlier.startsWith("--") && !value.includes(earlier);
   shell.scope.variables[name] = keepsFlags ? [shell.machine.bounded(`${earlier} ${value}`)] : values;
-  shell.machine.noteName(value, name);
+  shell.machine.addNameHint(value, name);
   // A flag that is set after a join may record how it went, which differs from branch to branch.
   if (shell.machine.trace.joins.length > 0 && !shell.inTrap && /^\w{0,12}$/.test(value) && !/ttl/i.test(name))
     shell.scope.variables[name] = ["${_}"];
-  if (name.startsWith("KUBELET_")) shell.machine.feed(`${name}=${value}`);
+  if (name.startsWith("KUBELET_")) shell.machine.recordInput(`${name}=${value}`);
 }
 
 /** Sets each NAME=VALUE. */
@@ -76,12 +76,12 @@ export function setEnvironment(shell: Shell, assignments: string[]): void {
 }
 
 export function print({ stdout, machine }: Shell, text: string): void {
-  machine.spend(text.length >> 10);
+  machine.countSteps(text.length >> 10);
   stdout.text += text;
 }
 
 export function resolvePath(shell: Shell, path: string): string {
-  const rooted = path.startsWith("/") || (hasHole(path.slice(0, 2)) && path.includes("/"));
+  const rooted = path.startsWith("/") || (hasPlaceholder(path.slice(0, 2)) && path.includes("/"));
   const full = path.startsWith("~/") ? `\${HOME}${path.slice(1)}` : rooted ? path : `${shell.scope.directory}/${path}`;
   return posix
     .normalize(full)

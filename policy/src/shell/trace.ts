@@ -20,7 +20,7 @@ function runJob(job: Job, machine: Machine): void {
   const { flow, trace } = machine;
   const shell = newShell(machine, interpreter);
   const given = (value: string | typeof UNKNOWN): string =>
-    value === UNKNOWN ? machine.hole({ clues: "", pending: true }) : value;
+    value === UNKNOWN ? machine.placeholder({ hints: "", pending: true }) : value;
   for (const [path, text] of job.files ?? []) machine.write(path, text);
   for (const [name, value] of job.environment ?? []) shell.scope.variables[name] = [given(value)];
   shell.stdin = given(job.stdin ?? "");
@@ -66,7 +66,7 @@ function traceUncached(job: Job): Result {
   }
   const files = trace.written.filter(({ path }) => !path?.startsWith("/dev/fd/")).map(({ text }) => text);
   const needsInput =
-    trace.unseen.some(({ pending }) => pending) ||
+    trace.unreadable.some(({ pending }) => pending) ||
     trace.joins.some(({ config }) => config && config.text === undefined) ||
     [...trace.commands.values(), files].flat(2).some((text) => machine.originOf(text).pending);
   return { trace, steps: machine.steps, needsInput };

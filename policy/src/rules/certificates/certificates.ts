@@ -1,4 +1,4 @@
-import { type Resource, once } from "../../core/resource";
+import { type Resource, memoize } from "../../core/resource";
 import { UNKNOWN, dig, holdsUnknown, isTrue, list, text, texts } from "../../core/values";
 import { commandsOf, contentsOf, objectsOf } from "../../read/contents";
 import { type Key, type Subject, certificateIn, pemBlocks, privateKeyIn } from "../../read/pem";
@@ -61,7 +61,7 @@ function terms({ props }: Resource): Certificate {
 }
 
 /** The certificate that a resource of the tls provider stands for. */
-export const issuedBy = once((resource: Resource): Certificate | undefined => {
+export const issuedBy = memoize((resource: Resource): Certificate | undefined => {
   const kind = tlsKind(resource);
   if (kind === "CertRequest") return requested(resource);
   if (kind === "SelfSignedCert") return { ...requested(resource), ...terms(resource) };
@@ -110,13 +110,13 @@ function* madeByCertManager(resource: Resource): Iterable<Certificate> {
   }
 }
 
-export const certificatesOf = once((resource: Resource): Certificate[] => {
+export const certificatesOf = memoize((resource: Resource): Certificate[] => {
   if (tlsKind(resource)) return [issuedBy(resource) ?? []].flat();
   return [...carriedBy(resource), ...madeByScripts(resource), ...madeByCertManager(resource)];
 });
 
 /** The private keys anywhere in a resource, by id. */
-export const privateKeysOf = once((resource: Resource): Set<string> => {
+export const privateKeysOf = memoize((resource: Resource): Set<string> => {
   const blocks = contentsOf(resource).texts.flatMap(({ text: content }) => pemBlocks(content));
   return new Set(blocks.flatMap((block) => privateKeyIn(block)?.id ?? []));
 });

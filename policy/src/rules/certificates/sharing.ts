@@ -9,7 +9,7 @@ import { type TracedCertificate, traceCertificates } from "./graph";
 const FLEET = /ScaleSet|Launch(Template|Configuration)|InstanceTemplate/;
 
 /** The first value that was noted under each key. */
-class Firsts<Value> extends Map<string, Value> {
+class FirstSeen<Value> extends Map<string, Value> {
   note(key: string, value: Value): Value {
     if (!this.has(key)) this.set(key, value);
     return this.get(key)!;
@@ -23,9 +23,9 @@ interface Delivery {
   host: string;
 }
 
-const createMemory = (): { nodes: Firsts<string>; hosts: Firsts<Delivery> } => ({
-  nodes: new Firsts(),
-  hosts: new Firsts(),
+const createState = (): { nodes: FirstSeen<string>; hosts: FirstSeen<Delivery> } => ({
+  nodes: new FirstSeen(),
+  hosts: new FirstSeen(),
 });
 
 function deliveryBy(resource: Resource): Delivery | undefined {
@@ -41,13 +41,13 @@ function deliveryBy(resource: Resource): Delivery | undefined {
 const isNodes = (certificate: Certificate): boolean =>
   nodeNameOf(certificate) !== undefined || certificate.subject?.organizations.includes(NODES) === true;
 
-function* keyReuse(certificate: Certificate, keyId: string | undefined, nodes: Firsts<string>): Iterable<string> {
+function* keyReuse(certificate: Certificate, keyId: string | undefined, nodes: FirstSeen<string>): Iterable<string> {
   const name = nodeNameOf(certificate);
   const first = name && keyId && nodes.note(keyId, name);
   if (first && first !== name) yield `Nodes ${quote(first)} and ${quote(name)} have the same private key.`;
 }
 
-function* spread(keyId: string, delivery: Delivery, hosts: Firsts<Delivery>): Iterable<string> {
+function* keyOnSeveralHosts(keyId: string, delivery: Delivery, hosts: FirstSeen<Delivery>): Iterable<string> {
   const first = hosts.note(`${delivery.naming} ${keyId}`, delivery);
   if (FLEET.test(delivery.resource.type)) yield "One node's private key goes to every machine of this group.";
   else if (first.host !== delivery.host)
@@ -56,7 +56,7 @@ function* spread(keyId: string, delivery: Delivery, hosts: Firsts<Delivery>): It
 
 /** A node may have two certificates with its name: one as a client, and one to serve with. */
 function* sharedNames(certificates: TracedCertificate[]): Iterable<StackFinding> {
-  const holders = new Firsts<TracedCertificate>();
+  const holders = new FirstSeen<TracedCertificate>();
   for (const certificate of certificates) {
     const { resource, issuer, hasHosts, clientOnly } = certificate;
     const name = nodeNameOf(certificate);
@@ -68,7 +68,7 @@ function* sharedNames(certificates: TracedCertificate[]): Iterable<StackFinding>
 }
 
 function* sharedKeys(stack: Stack, certificates: TracedCertificate[]): Iterable<StackFinding> {
-  const { nodes, hosts } = createMemory();
+  const { nodes, hosts } = createState();
   const nodeKeys = new Set<Resource | undefined>();
   for (const certificate of certificates.filter(isNodes)) {
     const { resource, key, keyResource } = certificate;
@@ -81,7 +81,8 @@ function* sharedKeys(stack: Stack, certificates: TracedCertificate[]): Iterable<
     if (!delivery) continue;
     const properties = Object.keys(resource.props).filter((name) => !/^(triggers|connection|tags)$/.test(name));
     for (const source of properties.flatMap((name) => stack.sourcesOf(resource, name)))
-      if (nodeKeys.has(source)) for (const cause of spread(source.urn, delivery, hosts)) yield { resource, cause };
+      if (nodeKeys.has(source))
+        for (const cause of keyOnSeveralHosts(source.urn, delivery, hosts)) yield { resource, cause };
   }
 }
 
@@ -92,13 +93,13 @@ export const nodeIdentityUnique = defineRule({
   severity: "critical",
   level: "mandatory",
   guarantee: 1,
-  *check(resource, { remembered }) {
-    const { nodes, hosts } = remembered(createMemory);
+  *check(resource, { state }) {
+    const { nodes, hosts } = state(createState);
     for (const certificate of certificatesOf(resource).filter(isNodes)) {
       const { at, key, carried } = certificate;
       for (const cause of keyReuse(certificate, key?.id, nodes)) yield { at, cause };
       const delivery = carried && key && privateKeysOf(resource).has(key.id) && deliveryBy(resource);
-      if (delivery) for (const cause of spread(key.id, delivery, hosts)) yield { at, cause };
+      if (delivery) for (const cause of keyOnSeveralHosts(key.id, delivery, hosts)) yield { at, cause };
     }
   },
   *checkStack(stack) {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Resource, once } from "../../core/resource";
+import { type Resource, memoize } from "../../core/resource";
 import { type Finding, defineRule } from "../../core/rule";
 import { text } from "../../core/values";
 import { commandsOf } from "../../read/contents";
@@ -9,7 +9,7 @@ import { type Certificate, NODES, certificatesOf, keyOf, nodeNameOf, privateKeys
 import { traceCertificates } from "./graph";
 
 /** A certificate that comes without its key is someone else's, as in a trust bundle. */
-const ownCertificatesOf = once((resource: Resource) =>
+const ownCertificatesOf = memoize((resource: Resource) =>
   certificatesOf(resource).filter(({ carried, key }) => !carried || (key && privateKeysOf(resource).has(key.id))),
 );
 
@@ -58,7 +58,7 @@ function isEnrolment(certificate: Certificate): boolean {
   return !hasHosts && (partial || (nodeNameOf(certificate) !== undefined && subject?.organizations.join() === NODES));
 }
 
-function* overlong(certificate: Certificate, maxDays: number): Iterable<Finding> {
+function* excessLifetime(certificate: Certificate, maxDays: number): Iterable<Finding> {
   const { at, carried, isCa, hours = 0, clientOnly, subject } = certificate;
   if (isCa || !(hours > maxDays * 24)) return;
   if (clientOnly !== false && (!subject || isEnrolment(certificate))) return;
@@ -76,11 +76,11 @@ export const certificateLifetime = defineRule({
   level: "mandatory",
   options: { maxDays: z.number().positive().default(398) },
   *check(resource, { options }) {
-    for (const certificate of ownCertificatesOf(resource)) yield* overlong(certificate, options.maxDays);
+    for (const certificate of ownCertificatesOf(resource)) yield* excessLifetime(certificate, options.maxDays);
   },
   *checkStack(stack, { options }) {
     for (const certificate of traceCertificates(stack))
-      for (const finding of overlong(certificate, options.maxDays))
+      for (const finding of excessLifetime(certificate, options.maxDays))
         yield { ...finding, resource: certificate.resource };
   },
 });

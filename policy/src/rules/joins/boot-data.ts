@@ -1,4 +1,4 @@
-import { type Resource, once } from "../../core/resource";
+import { type Resource, memoize } from "../../core/resource";
 import { type Finding, defineRule, quote } from "../../core/rule";
 import { dig, fields, list, text } from "../../core/values";
 import { commandsOf, contentsOf, objectsOf } from "../../read/contents";
@@ -14,7 +14,7 @@ const ADMIN_GROUPS = [MASTERS, "kubeadm:cluster-admins"];
 const createCaKeys = (): Set<string> => new Set();
 
 /** Whether a secret is in the boot data itself. A boot script may also write one that came by a safe route. */
-const exposureIn = once((resource: Resource): ((secret: string) => boolean) => {
+const exposureIn = memoize((resource: Resource): ((secret: string) => boolean) => {
   const { texts } = contentsOf(resource);
   const exposed = texts.filter(({ channel, derived }) => channel === "boot" && !derived);
   const all = exposed.map(({ text: content }) => content.replace(/\\{1,4}[rn]|\s/g, "")).join("\n");
@@ -86,8 +86,8 @@ export const noClusterKeysInBootData = defineRule({
   severity: "critical",
   level: "mandatory",
   guarantee: 1,
-  *check(resource, { remembered }) {
-    const caKeys = remembered(createCaKeys);
+  *check(resource, { state }) {
+    const caKeys = state(createCaKeys);
     for (const { isCa, key } of certificatesOf(resource)) if (isCa && key) caKeys.add(key.id);
     if (tlsKind(resource)) {
       const signer = keyOf(resource.props.caPrivateKeyPem);

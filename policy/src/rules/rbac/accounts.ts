@@ -1,4 +1,4 @@
-import { once } from "../../core/resource";
+import { memoize } from "../../core/resource";
 import type { Stack } from "../../core/stack";
 import { append } from "../../core/values";
 import { rbacOf } from "./grants";
@@ -67,11 +67,11 @@ const BUILT_IN: Record<string, Permission[] | undefined> = {
   "/edit": everything(["secrets", "configmaps"]),
 };
 
-export const accountsOf = once((stack: Stack): Account[] => {
+export const accountsOf = memoize((stack: Stack): Account[] => {
   const { roles, bindings, grants } = rbacOf(stack);
   const held = new Map<string, Account["roles"]>();
   const bound = new Set<Role>();
-  const accountsIn = once(({ subjects }: (typeof bindings)[number]) =>
+  const accountsIn = memoize(({ subjects }: (typeof bindings)[number]) =>
     subjects.filter(({ kind }) => kind === "ServiceAccount").map(({ name }) => name),
   );
   for (const { role, binding } of grants)

@@ -1,4 +1,4 @@
-import { once } from "../../core/resource";
+import { memoize } from "../../core/resource";
 import type { Stack } from "../../core/stack";
 import { append, text } from "../../core/values";
 import { type Binding, type Role, bindingsOf, roleKey, rolesOf } from "./objects";
@@ -10,7 +10,7 @@ export interface Grant {
 }
 
 /** Pairs roles with bindings as they arrive, in either order, so that the second of the two can be stopped. */
-export class Pairing {
+export class GrantIndex {
   private readonly roles = new Map<string, Role[]>();
   private readonly bindings = new Map<string, Binding[]>();
 
@@ -35,7 +35,7 @@ export interface Rbac {
   grants: Grant[];
 }
 
-export const rbacOf = once((stack: Stack): Rbac => {
+export const rbacOf = memoize((stack: Stack): Rbac => {
   const roles = stack.resources.flatMap(rolesOf);
   const bindings = stack.resources.flatMap(bindingsOf);
   const byKey = new Map(roles.map((role) => [roleKey(role.name, role.namespace), role]));
@@ -43,7 +43,7 @@ export const rbacOf = once((stack: Stack): Rbac => {
   for (const role of roles.filter(({ namespace }) => !namespace))
     for (const [label, value] of Object.entries(role.labels)) append(byLabel, `${label}=${text(value)}`, role);
 
-  const partsOf = once((role: Role): Role[] => [
+  const partsOf = memoize((role: Role): Role[] => [
     role,
     ...role.selectors.flatMap((selector) => {
       const labels = Object.entries(selector);

@@ -1,4 +1,4 @@
-import { type Resource, once } from "../../core/resource";
+import { type Resource, memoize } from "../../core/resource";
 import { type Fields, UNKNOWN, dig, fields, holdsUnknown, list, text, texts } from "../../core/values";
 import { commandsOf, objectsOf } from "../../read/contents";
 import { flagValue, flagValues } from "../../shell/arguments";
@@ -63,7 +63,7 @@ const rbacObjects = (resource: Resource, kinds: RegExp): ReturnType<typeof objec
     ({ kind, value }) => kinds.test(kind) && /^rbac\./.test(text(value.apiVersion) ?? "rbac."),
   );
 
-export const rolesOf = once((resource: Resource): Role[] =>
+export const rolesOf = memoize((resource: Resource): Role[] =>
   rbacObjects(resource, /^(Cluster)?Role$/).map(({ at, kind, value }) => ({
     resource,
     at: at || undefined,
@@ -111,7 +111,7 @@ function* kubectlBindings(resource: Resource): Iterable<Binding> {
   }
 }
 
-export const bindingsOf = once((resource: Resource): Binding[] => [
+export const bindingsOf = memoize((resource: Resource): Binding[] => [
   ...rbacObjects(resource, /^(Cluster)?RoleBinding$/).map(({ at, kind, value }) => {
     const namespace = namespaceOf(kind, value);
     const roleName = text(dig(value, "roleRef", "name"));

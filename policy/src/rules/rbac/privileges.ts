@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Finding, defineRule, quote } from "../../core/rule";
-import { type Grant, Pairing, rbacOf } from "./grants";
+import { type Grant, GrantIndex, rbacOf } from "./grants";
 import {
   type Binding,
   type Permission,
@@ -13,7 +13,7 @@ import {
 } from "./objects";
 
 const RBAC = "rbac.authorization.k8s.io";
-const createPairing = (): Pairing => new Pairing();
+const createGrantIndex = (): GrantIndex => new GrantIndex();
 
 const isFullWildcard = ({ groups, resources, verbs }: Permission): boolean =>
   [groups, resources, verbs].every((members) => members.includes("*"));
@@ -50,15 +50,15 @@ export const rbacNoBroadAccess = defineRule({
   level: "mandatory",
   cis: ["5.1.1", "5.1.2"],
   guarantee: 1,
-  *check(resource, { remembered }) {
-    const pairing = remembered(createPairing);
-    for (const role of rolesOf(resource)) for (const grant of pairing.addRole(role)) yield* broadSecretAccess(grant);
+  *check(resource, { state }) {
+    const grantIndex = state(createGrantIndex);
+    for (const role of rolesOf(resource)) for (const grant of grantIndex.addRole(role)) yield* broadSecretAccess(grant);
     for (const binding of bindingsOf(resource)) {
       const subject = binding.subjects.find(isBroad);
       if (!subject) continue;
       if (READS_SECRETS.some((name) => binding.role === `/${name}`))
         yield { at: binding.at, cause: `It gives ${quote(binding.roleName!)} to everyone in ${quote(subject.name)}.` };
-      for (const grant of pairing.addBinding(binding)) yield* broadSecretAccess(grant);
+      for (const grant of grantIndex.addBinding(binding)) yield* broadSecretAccess(grant);
     }
   },
   *checkStack(stack) {
@@ -155,7 +155,11 @@ function isKubeletApiRole({ permissions }: Role): boolean {
   );
 }
 
-function* strangersIn({ at, namespace, subjects }: Binding, roleName: string, clients: string[]): Iterable<Finding> {
+function* otherSubjectsIn(
+  { at, namespace, subjects }: Binding,
+  roleName: string,
+  clients: string[],
+): Iterable<Finding> {
   for (const { kind, name } of namespace ? [] : subjects)
     if (kind !== "User" || !(clients.includes(name) || name === "?"))
       yield {
@@ -183,12 +187,12 @@ export const rbacNoNodesProxy = defineRule({
         yield { at: role.at, cause: `Role ${quote(role.name)} allows nodes/proxy, which runs commands in any pod.` };
     for (const binding of bindingsOf(resource))
       if (binding.role === "/system:kubelet-api-admin")
-        yield* strangersIn(binding, binding.roleName!, options.kubeletClients);
+        yield* otherSubjectsIn(binding, binding.roleName!, options.kubeletClients);
   },
   *checkStack(stack, { options }) {
     for (const { role, binding } of rbacOf(stack).grants)
       if (reachesKubelets(role) && isKubeletApiRole(role))
-        for (const finding of strangersIn(binding, role.name, options.kubeletClients))
+        for (const finding of otherSubjectsIn(binding, role.name, options.kubeletClients))
           yield { ...finding, resource: binding.resource };
   },
 });

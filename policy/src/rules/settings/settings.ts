@@ -1,4 +1,4 @@
-import { type Resource, once } from "../../core/resource";
+import { type Resource, memoize } from "../../core/resource";
 import { type Fields, UNKNOWN, dig, fields, list, text, texts } from "../../core/values";
 import { commandsOf, contentsOf } from "../../read/contents";
 import { flagValues, operands } from "../../shell/arguments";
@@ -56,7 +56,7 @@ function extraArgs(args: unknown): Flags {
 }
 
 /** Other programs have settings with the same names, and a fragment of config has no kind. */
-const mentionsKubelet = once((resource: Resource): boolean => {
+const mentionsKubelet = memoize((resource: Resource): boolean => {
   const { texts: all, mappings } = contentsOf(resource);
   const words = [resource.name, resource.type, ...all.flatMap(({ text: content, path = "" }) => [content, path])];
   return [...words, ...mappings.map(({ key }) => key)].some((word) => /kubelet/i.test(word));
@@ -143,6 +143,6 @@ function* inVariables(resource: Resource): Iterable<Settings> {
   }
 }
 
-export const settingsOf = once((resource: Resource): Settings[] =>
+export const settingsOf = memoize((resource: Resource): Settings[] =>
   [...inConfig(resource), ...inCommands(resource), ...inVariables(resource)].filter(({ flags }) => flags.size > 0),
 );
