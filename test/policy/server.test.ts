@@ -7,7 +7,9 @@ import { AnalyzerClient } from "@pulumi/pulumi/proto/analyzer_grpc_pb";
 import * as proto from "@pulumi/pulumi/proto/analyzer_pb";
 import { Empty } from "google-protobuf/google/protobuf/empty_pb";
 import { Struct } from "google-protobuf/google/protobuf/struct_pb";
+import { defineRule } from "../../policy/src/core/rule";
 import { rules } from "../../policy/src/rules";
+import { analyzeResource } from "../../policy/src/server/analyze";
 import { describePack } from "../../policy/src/server/info";
 import { Pack } from "../../policy/src/server/pack";
 import { SIGNATURES, SIGNATURE_KEY } from "../../policy/src/server/properties";
@@ -156,4 +158,19 @@ test.each([
   ],
 ])("a wrong name is refused: case %#", (name, change, message) => {
   expect(() => new Pack(name, "1.0.0", [{ ...rules[0], ...change }], [])).toThrow(message);
+});
+
+test("a rule keeps its state between resources, under either name", async () => {
+  const createNames = (): string[] => [];
+  const rule = defineRule({
+    ...rules[0],
+    *check({ name }, { state, remembered }) {
+      remembered(createNames).push(name);
+      yield { cause: `Seen ${state(createNames).join()}.` };
+    },
+  });
+  const pack = new Pack("ours", "1.0.0", [rule], []);
+  await analyzeResource(pack, request("a:b:C", {}, "a"));
+  const [[, , message]] = findings(await analyzeResource(pack, request("a:b:C", {}, "b")));
+  expect(message).toContain("Seen a,b.");
 });

@@ -1,4 +1,5 @@
 // What the pack adds to the first preview of a 50-node stack. Runs alternate, so that other load falls on both alike.
+// Usage: overhead.cjs [ROUNDS] [FOLDER...], where each folder is one more pack to compare, such as an earlier build.
 const fs = require("node:fs");
 const path = require("node:path");
 const sshpk = require("sshpk");
@@ -8,6 +9,7 @@ const { measure } = require("./cpu.cjs");
 
 const root = path.resolve(__dirname, "../../..");
 const packs = { "an empty pack": path.join(__dirname, "empty-pack"), "this pack": path.join(root, "policy") };
+for (const folder of process.argv.slice(3)) packs[folder] = path.resolve(folder);
 const rounds = Number(process.argv[2] ?? 5);
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
@@ -45,6 +47,14 @@ async function main() {
   for (const name of Object.keys(packs)) {
     const added = (clock) => Math.round(100 * median(runs.map((run) => run[name][clock] / run.bare[clock] - 1)));
     console.log(`${name} adds ${added("wall")}% of wall time and ${added("cpu")}% of CPU time`);
+  }
+  for (const name of Object.keys(packs).slice(1)) {
+    const points = (clock, whole = clock) =>
+      Math.round(100 * median(runs.map((run) => (run[name][clock] - run["an empty pack"][clock]) / run.bare[whole])));
+    console.log(
+      `${name}, in points above an empty pack: ${points("wall")} of wall time, ${points("cpu")} of CPU time, ` +
+        `${points("packCpu", "cpu")} of CPU time in the pack's own process`,
+    );
   }
 }
 
