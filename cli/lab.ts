@@ -1,74 +1,36 @@
-import Table from "cli-table3";
+import { createRequire } from "node:module";
+import path from "node:path";
 import { Command } from "commander";
-import execa from "execa";
-import { buffer } from "node:stream/consumers";
-import { bootHosts, type BootOptions, defaultKubernetesVersion, labDown, labLogin, loginKeyFile } from "../lab";
-import { execArguments } from "../lab/hosts/exec";
-import { isGuest, requireRecord } from "../lab/hosts/record";
-import { requireLab } from "../lab/setup/machine";
-import { execOnGuest } from "../lab/vm/agent";
-import { terminalArguments } from "../lab/vm/terminal";
+import { findCompanion, howToInstall } from "./companions";
+import type { NamedStack } from "./pulumi";
 
-const defaultHosts = ["cp1", "worker1", "worker2"];
-
-function hostName(typed: string): string {
-  return typed.trim().toLowerCase();
+/** What the optional package `bulkhead-lab` offers to this command. */
+export interface Lab {
+  labCommand(): Command;
+  hasStack(name: string): boolean;
+  openStack(name: string): Promise<NamedStack>;
+  /** Laid over the environment, it makes `pulumi` the lab's, with the lab's plugins and backend. */
+  pulumiEnv(): Promise<NodeJS.ProcessEnv>;
+  /** Deletes what the lab's backend holds of a stack. */
+  forgetStack(project: string, name: string): void;
 }
 
-async function up(names: string[], options: BootOptions & { kubernetesVersion: string }): Promise<void> {
-  const kubernetesVersion = options.kubernetesVersion.trim().replace(/^v/i, "");
-  const hosts = await bootHosts(names.map(hostName), { ...options, kubernetesVersion });
-  const table = new Table({ head: ["Host", "Address", "Host key"], style: { head: [], border: [], compact: true } });
-  table.push(...hosts.map((host) => [host.name, host.address, host.hostKey]));
-  console.log(`${table.toString()}\nLog in as ${labLogin().user} with the key ${loginKeyFile}`);
-}
-
-async function down(): Promise<void> {
-  await labDown();
-  console.log("The lab's hosts and bridge are gone. Its downloads are kept.");
-}
-
-async function attach(program: string, args: string[]): Promise<number> {
-  return (await execa(program, args, { stdio: "inherit", reject: false })).exitCode ?? 255;
-}
-
-/** A guest's agent takes the input whole, and gives the output when the command has ended. */
-async function relayToAgent(name: string, argv: string[]): Promise<number> {
-  const input = process.stdin.isTTY ? Buffer.alloc(0) : await buffer(process.stdin);
-  const { exitCode, stdout, stderr } = await execOnGuest(name, argv, input);
-  process.stdout.write(stdout);
-  process.stderr.write(stderr);
-  return exitCode;
-}
-
-async function exec(name: string, argv: string[]): Promise<void> {
-  requireLab();
-  const host = requireRecord(hostName(name));
-  const tty = Boolean(process.stdin.isTTY && process.stdout.isTTY);
-  if (!isGuest(host)) process.exitCode = await attach("runc", execArguments(host.name, argv, { tty }));
-  else if (tty) process.exitCode = await attach("ssh", terminalArguments(host, argv));
-  else process.exitCode = await relayToAgent(host.name, argv);
+export function findLab(project?: string): Lab | undefined {
+  const folder = findCompanion("lab", project);
+  return folder === undefined ? undefined : (createRequire(path.join(folder, "package.json"))("bulkhead-lab/cli") as Lab);
 }
 
 export function labCommand(): Command {
-  const lab = new Command("lab").description("manage the Debian hosts that run on this machine");
-  lab
-    .command("up")
-    .description("boot hosts, creating those that do not exist")
-    .argument("[hosts...]", "host names", defaultHosts)
-    .option("--kubernetes-version <version>", "the release that new hosts have installed", defaultKubernetesVersion)
-    .option("--bare", "new hosts have nothing of Kubernetes")
-    .option("--current", "new hosts have containerd 2, and the etcd and CoreDNS that kubeadm names")
-    .option("--vm", "new hosts are bare virtual machines, each with a kernel of its own")
-    .option("--ubuntu", "new virtual machines run Ubuntu 24.04")
-    .action(up);
-  lab.command("down").description("remove every host, with its disk, and the bridge").action(down);
-  lab
-    .command("exec")
-    .description("run a command on a host as root")
-    .usage("<host> -- <command...>")
-    .argument("<host>")
-    .argument("<command...>")
-    .action(exec);
-  return lab;
+  return findLab()?.labCommand() ?? absentLabCommand();
+}
+
+function absentLabCommand(): Command {
+  return new Command("lab")
+    .description("manage Debian hosts on this machine (needs the package bulkhead-lab)")
+    .helpOption(false)
+    .allowUnknownOption()
+    .allowExcessArguments()
+    .action(() => {
+      throw new Error(howToInstall("lab"));
+    });
 }

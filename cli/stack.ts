@@ -1,24 +1,17 @@
 import fs from "node:fs";
+import path from "node:path";
 import type { Command } from "commander";
-import execa from "execa";
+import { packageRoot } from "../components/package-files";
 import type { Inventory } from "../components/plan/inventory";
-import { LabStack } from "../lab/pulumi";
+import { findLab } from "./lab";
+import { type NamedStack, NoPulumiError, ownStack, pulumiOutput, type Stack } from "./pulumi";
+import { findProjectFile } from "./report/project";
+
+export { pulumiOutput, type PulumiResult, type Stack } from "./pulumi";
 
 export interface StackOptions {
   stack?: string;
   cwd?: string;
-}
-
-export interface PulumiResult {
-  exitCode: number;
-  stdout: string;
-  /** Both output streams. */
-  all?: string;
-}
-
-export interface Stack {
-  /** Runs `pulumi ARGS` on this stack. With `inherit` it talks to the user and nothing is captured. */
-  run(args: string[], options?: { inherit?: boolean; env?: Record<string, string> }): Promise<PulumiResult>;
 }
 
 export interface ClusterOutputs {
@@ -26,45 +19,64 @@ export interface ClusterOutputs {
   kubeconfig: string;
 }
 
+/** The stack that `npm start` makes. */
+const LAB_STACK = "lab";
+
 export function withStackOptions(command: Command): Command {
   return command
-    .option("-s, --stack <name>", "the Pulumi stack (default: the lab if there is one, else the selected stack)")
+    .option("-s, --stack <name>", "the Pulumi stack (default: the selected one)")
     .option("-C, --cwd <dir>", "the folder of the Pulumi project");
 }
 
-/** A stack that the caller's own `pulumi` knows. */
-export function ownStack({ stack, cwd }: StackOptions): Stack {
+/** On standard error, since standard output may be JSON or a kubeconfig. */
+export function announceStack(name: string, where: string): void {
+  console.error(`Stack: ${name} (${where})`);
+}
+
+/**
+ * The stack that was named, else the one that Pulumi has selected, else the lab's. Says which. The name is settled here,
+ * so a `pulumi stack select` in another terminal cannot turn a command that is running to another stack.
+ */
+export async function findStack({ stack, cwd }: StackOptions): Promise<NamedStack> {
   if (cwd !== undefined && !fs.existsSync(cwd)) throw new Error(`--cwd: there is no folder ${cwd}.`);
-  return {
-    async run(args, { inherit = false, env } = {}) {
-      const result = await execa("pulumi", [...args, ...(stack === undefined ? [] : ["--stack", stack])], {
-        cwd,
-        env,
-        stdio: inherit ? "inherit" : "pipe",
-        all: true,
-        reject: false,
-        maxBuffer: Infinity,
-      });
-      if ("code" in result && result.code === "ENOENT") {
-        throw new Error("There is no `pulumi` on the PATH. Install it, or run `npm start` to get the lab's stack.");
-      }
-      return result;
-    },
-  };
+  const projectFile = findProjectFile(cwd ?? ".");
+  const project = projectFile && path.dirname(projectFile);
+  // The lab's stacks run this checkout's program, so they never answer for another project.
+  const lab = cwd === undefined && (project ?? packageRoot) === packageRoot ? findLab() : undefined;
+  const named = stack ?? (process.env.PULUMI_STACK || undefined);
+  const labName = named ?? LAB_STACK;
+  const isInLab = lab?.hasStack(labName) ?? false;
+
+  const name = named ?? (project && (await selectedStack(project, { optional: isInLab })));
+  if (lab && isInLab && (named !== undefined || name === undefined)) {
+    announceStack(labName, "in the lab");
+    return lab.openStack(labName);
+  }
+  if (name === undefined) {
+    throw new Error(
+      project
+        ? "No stack is selected. Run `pulumi stack select`, or pass --stack."
+        : "There is no Pulumi.yaml here or above. Name the project's folder with --cwd.",
+    );
+  }
+  announceStack(name, project ?? "no project here");
+  return { name, ...ownStack({ stack: name, cwd }) };
 }
 
-/** A lab stack runs with the lab's tools and state; any other with the caller's `pulumi` and environment. */
-export async function findStack(options: StackOptions): Promise<Stack> {
-  const name = options.stack ?? "lab";
-  return options.cwd === undefined && LabStack.exists(name) ? LabStack.open(name) : ownStack(options);
-}
-
-/** Runs `pulumi ARGS` and returns what it printed, or throws what it complained of. */
-export async function pulumiOutput(stack: Stack, args: string[]): Promise<string> {
-  const { exitCode, stdout, all = "" } = await stack.run(args);
-  // Standard output may hold decrypted secrets, so it stays out of the message.
-  if (exitCode !== 0) throw new Error(`\`pulumi ${args.join(" ")}\` failed: ${all.replace(stdout, "").trim()}`);
-  return stdout;
+/**
+ * With `optional`, someone who has no Pulumi or has not logged in has selected nothing. Any other failure stands: a
+ * backend that is down must not send a command to the lab.
+ */
+async function selectedStack(project: string, { optional }: { optional: boolean }): Promise<string | undefined> {
+  try {
+    // Unlike `stack --show-name`, this keeps the organisation in the name.
+    const listed = await pulumiOutput(ownStack({ cwd: project }), ["stack", "ls", "--json", "--non-interactive"]);
+    return (JSON.parse(listed) as { name: string; current: boolean }[]).find(({ current }) => current)?.name;
+  } catch (error) {
+    const isUnused = error instanceof NoPulumiError || /PULUMI_ACCESS_TOKEN must be set/.test(String(error));
+    if (optional && isUnused) return undefined;
+    throw error;
+  }
 }
 
 export async function readCluster(stack: Stack): Promise<ClusterOutputs> {

@@ -7,5 +7,6 @@ export { type Mirror, startMirror } from "./mirror";
 export { labNetwork } from "./network";
 export { type LabClusterSettings, labClusterSettings } from "./settings";
 export { labUnavailableReason } from "./setup/machine";
+export { type LabSshHost, labSshHost } from "./ssh-host";
 export { defaultKubernetesVersion } from "./versions";
 export { guestDisk } from "./vm/guest";

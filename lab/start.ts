@@ -2,13 +2,13 @@ import execa from "execa";
 import fs from "node:fs";
 import path from "node:path";
 import YAML from "yaml";
-import { packageRoot } from "../components/package-files";
 import { bootHosts, labUnavailableReason } from "./index";
+import { bulkheadFile } from "./paths";
 import { LabStack, pulumiToolchain } from "./pulumi";
 import { labSecretPaths, labStackConfig } from "./stack-config";
 import { kubectlPath } from "./tools";
 
-const underThePack = ["--non-interactive", "--policy-pack", path.join(packageRoot, "policy")];
+const underThePack = ["--non-interactive", "--policy-pack", bulkheadFile("policy")];
 const shown = (file: string): string => path.relative(process.cwd(), file);
 
 async function mustSucceed(command: execa.ExecaChildProcess): Promise<void> {
@@ -17,7 +17,7 @@ async function mustSucceed(command: execa.ExecaChildProcess): Promise<void> {
 
 async function previewExample(reason: string): Promise<void> {
   console.log(`The lab cannot run: ${reason}\nPreviewing stacks/Pulumi.ssh.yaml instead, which touches no host.`);
-  const example = fs.readFileSync(path.join(packageRoot, "stacks", "Pulumi.ssh.yaml"), "utf8");
+  const example = fs.readFileSync(bulkheadFile("stacks/Pulumi.ssh.yaml"), "utf8");
   const stack = await LabStack.open("ssh-example");
   stack.setConfig((YAML.parse(example) as { config: object }).config);
   await mustSucceed(stack.run(["preview", ...underThePack], { inherit: true }));
@@ -40,7 +40,7 @@ async function startLab(hosts: Awaited<ReturnType<typeof bootHosts>>): Promise<v
   const kubeconfig = path.join(stack.dir, "kubeconfig");
   fs.writeFileSync(kubeconfig, (await stack.outputs<{ kubeconfig: string }>()).kubeconfig, { mode: 0o600 });
   await mustSucceed(
-    execa.node(path.join(packageRoot, "dist/cli/main.js"), ["verify"], { stdio: "inherit", reject: false }),
+    execa.node(bulkheadFile("dist/cli/main.js"), ["verify", "--stack", stack.name], { stdio: "inherit", reject: false }),
   );
   console.log(`
 The cluster is up.

@@ -9,15 +9,16 @@ const outputs = {
   components: "dist/components",
   stacks: "dist/stacks",
   cli: "dist/cli",
-  lab: "dist/lab",
+  lab: "lab/dist",
   bench: "dist/bench",
   "policy/src": "policy/dist",
 };
 const modified = (file) => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const isSource = (file) => /(?<!\.d)\.ts$/.test(file) && !file.startsWith(`node_modules${path.sep}`);
 
 for (const [sources, output] of Object.entries(outputs)) {
   const names = fs.readdirSync(path.join(root, sources), { recursive: true });
-  for (const name of names.filter((file) => /(?<!\.d)\.ts$/.test(file))) {
+  for (const name of names.filter(isSource)) {
     const source = path.join(root, sources, name);
     const target = path.join(root, output, name.replace(/ts$/, "js"));
     if (modified(target) > modified(source)) continue;
@@ -25,4 +26,11 @@ for (const [sources, output] of Object.entries(outputs)) {
     fs.mkdirSync(path.dirname(target), { recursive: true });
     fs.writeFileSync(target, code, { mode: code.startsWith("#!") ? 0o755 : 0o644 });
   }
+}
+
+// The benchmark imports the lab by its path, so dist/ must mirror the sources there too.
+const link = path.join(root, "dist/lab");
+if (!fs.lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) {
+  fs.rmSync(link, { recursive: true, force: true });
+  fs.symlinkSync("../lab/dist", link, "junction");
 }

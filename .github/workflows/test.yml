@@ -33,7 +33,7 @@ jobs:
       - name: Install the official plugins, and accept no stand-in
         run: |
           sudo --preserve-env env "PATH=$PATH" node -e '
-            require("./dist/lab/pulumi").pulumiToolchain().then(({ description, official }) => {
+            require("./lab/dist/pulumi").pulumiToolchain().then(({ description, official }) => {
               console.log(description);
               process.exitCode = official ? 0 : 1;
             })'

@@ -1,18 +1,19 @@
 import { Command } from "commander";
 import fs from "node:fs";
 import path from "node:path";
-import { packageRoot } from "../../components/package-files";
-import { findStack, type StackOptions, withStackOptions } from "../stack";
+import { findCompanion, howToInstall } from "../companions";
+import type { NamedStack } from "../pulumi";
+import { announceStack, findStack, type StackOptions, withStackOptions } from "../stack";
 import { describeChanges } from "./changes";
 import { readRules, toFindings } from "./findings";
 import { toMarkdown } from "./markdown";
-import { type PolicyOptions, type Preview, runPreview } from "./preview";
+import { type PolicyOptions, runPreview } from "./preview";
 import { findProject, type Project } from "./project";
 import type { Report } from "./report";
 import { toSarif } from "./sarif";
 import { withThrowaway } from "./throwaway";
 
-interface Options extends StackOptions, PolicyOptions {
+interface Options extends StackOptions, Partial<PolicyOptions> {
   throwaway?: boolean;
   markdown?: string;
   sarif?: string;
@@ -22,7 +23,7 @@ export function reportCommand(): Command {
   return withStackOptions(new Command("report"))
     .description("preview a stack under the policy pack, and say what `up` would do")
     .option("--throwaway", "check the stack's config on an empty local stack, with no credentials or secrets")
-    .option("--policy-pack <dir>", "the pack's folder", path.join(packageRoot, "policy"))
+    .option("--policy-pack <dir>", "the pack's folder (default: the package bulkhead-policy)")
     .option("--policy-pack-config <file>", "the pack's levels and exemptions")
     .option("--markdown <file>", "also write the report here")
     .option("--sarif <file>", "write the findings here, as SARIF")
@@ -30,36 +31,50 @@ export function reportCommand(): Command {
 }
 
 async function report(options: Options): Promise<void> {
-  if (!fs.existsSync(path.join(options.policyPack, "PulumiPolicy.yaml"))) {
-    throw new Error(`There is no policy pack in ${options.policyPack}. Name its folder with --policy-pack.`);
-  }
   const project = findProject(options.cwd ?? ".");
-  const { succeeded, steps, violations, errors } = await preview(options, project);
+  await withStack(options, project, (stack) => reportOn(stack, project, options));
+}
+
+async function withStack(
+  options: Options,
+  project: Project | undefined,
+  work: (stack: NamedStack) => Promise<void>,
+): Promise<void> {
+  if (!options.throwaway) return work(await findStack(options));
+  if (options.stack === undefined) throw new Error("--throwaway needs --stack, to know whose config to take.");
+  if (project === undefined) throw new Error("There is no Pulumi.yaml here. Name the project's folder with --cwd.");
+  announceStack(options.stack, `a throwaway copy of its config in ${project.folder}`);
+  return withThrowaway(project, options.stack, work);
+}
+
+function findPack(named: string | undefined, project: Project | undefined): string {
+  const pack = named ?? findCompanion("policy", project?.folder);
+  if (pack === undefined) throw new Error(`${howToInstall("policy")} Or name a pack's folder with --policy-pack.`);
+  if (fs.existsSync(path.join(pack, "PulumiPolicy.yaml"))) return pack;
+  throw new Error(`There is no policy pack in ${pack}. Name its folder with --policy-pack.`);
+}
+
+async function reportOn(stack: NamedStack, project: Project | undefined, options: Options): Promise<void> {
+  const policyPack = findPack(options.policyPack, project);
+  const { succeeded, steps, violations, errors } = await runPreview(stack, { ...options, policyPack });
   const result: Report = {
-    stack: options.stack,
+    stack: stack.name,
     throwaway: options.throwaway ?? false,
     passed: succeeded && !violations.some(({ mandatory }) => mandatory),
     errors,
     changes: describeChanges(steps),
-    findings: toFindings(violations, violations.length > 0 ? readRules(options.policyPack) : []),
+    findings: toFindings(violations, violations.length > 0 ? readRules(policyPack) : []),
   };
 
   const markdown = toMarkdown(result);
   process.stdout.write(markdown);
   write(options.markdown, markdown);
-  write(options.sarif, `${JSON.stringify(toSarif(result, sourceFile(project, options.stack)), null, 2)}\n`);
+  write(options.sarif, `${JSON.stringify(toSarif(result, sourceFile(project, stack.name)), null, 2)}\n`);
   if (!result.passed) process.exitCode = 1;
 }
 
-async function preview(options: Options, project: Project | undefined): Promise<Preview> {
-  if (!options.throwaway) return runPreview(await findStack(options), options);
-  if (options.stack === undefined) throw new Error("--throwaway needs --stack, to know whose config to take.");
-  if (project === undefined) throw new Error("There is no Pulumi.yaml here. Name the project's folder with --cwd.");
-  return withThrowaway(project, options.stack, (stack) => runPreview(stack, options));
-}
-
 /** The file in the repository that is nearest to being the cause of a finding. */
-function sourceFile(project: Project | undefined, stack = ""): string {
+function sourceFile(project: Project | undefined, stack: string): string {
   const file = project && [project.configFile(stack), project.file].find((candidate) => fs.existsSync(candidate));
   return path.relative(".", file ?? "Pulumi.yaml");
 }

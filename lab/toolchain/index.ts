@@ -23,6 +23,11 @@ export function pulumiToolchain(): Promise<Toolchain> {
   return (toolchain ??= assemble());
 }
 
+/** The toolchain's environment, less the caller's passphrase and stack, which would win over the lab's. */
+export function labEnv({ env }: Pick<Toolchain, "env">): NodeJS.ProcessEnv {
+  return { ...env, PULUMI_CONFIG_PASSPHRASE: undefined, PULUMI_STACK: undefined };
+}
+
 async function assemble(): Promise<Toolchain> {
   const engine = await findEngine();
   const providers = await findProviders(engine);

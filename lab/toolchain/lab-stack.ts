@@ -2,11 +2,10 @@ import execa from "execa";
 import fs from "node:fs";
 import path from "node:path";
 import YAML from "yaml";
-import { packageRoot } from "../../components/package-files";
-import { stateDir } from "../paths";
+import { bulkheadFile, stateDir } from "../paths";
 import { withAbsolutePaths } from "./arguments";
 import { replaceFile } from "./files";
-import { pulumiToolchain, type Toolchain } from "./index";
+import { labEnv, pulumiToolchain, type Toolchain } from "./index";
 import { passphraseFile, backendDir } from "./paths";
 import { passphraseEncrypter, stackConfig } from "./stack-config";
 
@@ -17,6 +16,12 @@ export interface RunOptions {
 }
 
 const project = "bulkhead";
+
+/** Deletes the state of a stack of any project from the lab's backend, with the copies that `stack rm` would leave. */
+export function forgetStack(projectName: string, name: string): void {
+  const file = path.join(backendDir, ".pulumi", "stacks", projectName, `${name}.json`);
+  for (const suffix of ["", ".attrs", ".bak", ".bak.attrs"]) fs.rmSync(file + suffix, { force: true });
+}
 
 /** A stack on the lab's backend, with a project folder of its own at .bulkhead/NAME. */
 export class LabStack {
@@ -49,7 +54,7 @@ export class LabStack {
     if (!/^\w[\w.-]*$/.test(name)) throw new Error(`A stack cannot be named ${JSON.stringify(name)}.`);
     const stack = new LabStack(name, await pulumiToolchain());
     if (options.program !== undefined || !LabStack.exists(name)) {
-      stack.setProgram(options.program ?? path.join(packageRoot, "dist", "stacks", "index.js"));
+      stack.setProgram(options.program ?? bulkheadFile("dist/stacks/index.js"));
     }
     await stack.select();
     return stack;
@@ -68,8 +73,7 @@ export class LabStack {
   run(args: string[], { env, inherit = false }: RunOptions = {}): execa.ExecaChildProcess {
     return execa(this.command, withAbsolutePaths(args, process.cwd()), {
       cwd: this.dir,
-      // A passphrase in the caller's environment would win over the lab's file.
-      env: { ...this.env, PULUMI_CONFIG_PASSPHRASE: undefined, PULUMI_STACK: undefined, ...env },
+      env: { ...labEnv(this), ...env },
       stdio: inherit ? "inherit" : ["ignore", "pipe", "pipe"],
       all: !inherit,
       maxBuffer: Infinity,
@@ -87,9 +91,9 @@ export class LabStack {
     const locks = path.join(backendDir, ".pulumi", "locks", "organization", project, this.name);
     fs.rmSync(locks, { recursive: true, force: true });
     if (fs.existsSync(this.stateFile)) await this.mustRun(["stack", "rm", "--yes", "--force", this.name]);
+    forgetStack(project, this.name);
     const inFolder = ["Pulumi.yaml", "kubeconfig"].map((file) => path.join(this.dir, file));
-    const backups = [`${this.stateFile}.bak`, `${this.stateFile}.bak.attrs`];
-    for (const file of [...inFolder, ...backups, this.settingsFile, this.selectedMark])
+    for (const file of [...inFolder, this.settingsFile, this.selectedMark])
       fs.rmSync(file, { force: true });
     if (fs.existsSync(this.dir) && fs.readdirSync(this.dir).length === 0) fs.rmdirSync(this.dir);
   }

@@ -1,10 +1,14 @@
-import { contains, sizeOf, startOf, toNumber } from "../../../components/plan/ranges";
+import ipaddr from "ipaddr.js";
 import { hostAddresses, labNetwork } from "../../network";
 import { addressOf, frontendOf } from "./fabric";
 import { all, AzureError, type Entry, get } from "./store";
 
+const toNumber = (address: ipaddr.IPv4): number => Buffer.from(address.octets).readUInt32BE();
+const sizeOf = (range: string): number => 2 ** (32 - ipaddr.IPv4.parseCIDR(range)[1]);
+
 export function putSubnet({ inputs: { addressPrefix } }: Entry<"subnet">): void {
-  if (contains(labNetwork.subnet, addressPrefix.split("/")[0]!) && sizeOf(addressPrefix) <= sizeOf(labNetwork.subnet))
+  const [start] = ipaddr.IPv4.parseCIDR(addressPrefix);
+  if (start.match(ipaddr.IPv4.parseCIDR(labNetwork.subnet)) && sizeOf(addressPrefix) <= sizeOf(labNetwork.subnet))
     return;
   throw new AzureError("Bad Request", "NotImplemented", `The stand-in's subnets must lie in ${labNetwork.subnet}.`);
 }
@@ -12,7 +16,7 @@ export function putSubnet({ inputs: { addressPrefix } }: Entry<"subnet">): void 
 export function putInterface(nic: Entry<"networkInterface">): void {
   const address = addressOf(nic);
   const range = get<"subnet">(nic.inputs.ipConfigurations[0].subnet.id).inputs.addressPrefix;
-  const place = toNumber(address) - startOf(range);
+  const place = toNumber(ipaddr.IPv4.parse(address)) - toNumber(ipaddr.IPv4.networkAddressFromCIDR(range));
   if (place < 4 || place >= sizeOf(range) - 1) {
     throw new AzureError("Bad Request", "PrivateIPAddressInReservedRange", `${address} is not usable in ${range}.`);
   }

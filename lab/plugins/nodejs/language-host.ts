@@ -15,7 +15,8 @@ const errorAlreadyShown = 32;
 async function run(request: RunRequest): Promise<RunResponse> {
   const info = request.getInfo()!;
   const { typescript = true, tsconfig, ...otherOptions } = info.getOptions()?.toJavaScript() ?? {};
-  const [refused] = Object.keys(otherOptions);
+  // `pulumi new` names a package manager, which matters only for installing.
+  const refused = Object.keys(otherOptions).find((option) => option !== "packagemanager");
   if (refused) return new RunResponse().setError(notImplemented(`the runtime option ${refused}`));
 
   const flags = {
