@@ -80,7 +80,7 @@ async function setConfig(stack: Stack, file: string, { config, secrets }: MadeUp
 }
 
 /** Puts a made-up value in the place of each encrypted one. */
-function withoutSecrets(real: Config, project: string): MadeUpConfig {
+export function withoutSecrets(real: Config, project: string): MadeUpConfig {
   const secrets = new Map<string, string>();
   const replace = (value: unknown, at: string, canBeSpelt: boolean): unknown => {
     if (Array.isArray(value)) return value.map((item, index) => replace(item, `${at}[${index}]`, canBeSpelt));

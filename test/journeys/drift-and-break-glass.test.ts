@@ -110,7 +110,7 @@ describeInLab("drift and break-glass", () => {
     );
     expect((await cluster.bulkhead("break-glass", "--output", file)).all).toContain("exists");
 
-    const repaired = async () => (await cluster.bulkhead("break-glass", "--repair")).all;
+    const repaired = async () => (await cluster.bulkhead("break-glass", "--repair")).stdout;
     expect(await repaired()).toBe(
       "kubeadm:cluster-admins: created\nbulkhead:admins: replaced\nbulkhead:pulumi: created",
     );

@@ -3,55 +3,97 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { packageRoot } from "../../components/package-files";
-import { bootHosts, labClusterSettings, labLogin, removeHosts } from "../../lab";
+import { bootHosts, execOnHost, powerOff, removeHosts } from "../../lab";
+import { stateDir } from "../../lab/paths";
 import { pulumiToolchain } from "../../lab/pulumi";
-import { describeInLab } from "../support/cluster";
+import { labEnv } from "../../lab/toolchain";
+import { describeInLab, eventually } from "../support/cluster";
 
-const hostNames = ["installed-cp1", "installed-worker1"];
-
-const sources = {
-  async tarball(folder) {
-    await execa("npm", ["pack", "--pack-destination", folder], { cwd: packageRoot });
-    return path.join(
-      folder,
-      fs.readdirSync(folder).find((file) => file.endsWith(".tgz"))!,
-    );
-  },
-  "git URL": async () => `git+file://${packageRoot}`,
-};
+const [cp1, cp2, worker1] = ["installed-cp1", "installed-cp2", "installed-worker1"];
+const controlPlane = (name: string, more = {}) => ({ name, role: "control-plane", ...more });
 
 describeInLab("the library in a project of someone else's", () => {
-  afterAll(() => removeHosts(hostNames));
+  let folder: string;
+  let project: string;
+  let env: NodeJS.ProcessEnv;
 
-  test.each(Object.keys(sources))("from a %s it type-checks, builds a cluster and verifies it", async (source) => {
-    const cwd = fs.mkdtempSync(path.join(os.tmpdir(), "bulkhead-consumer-"));
-    const { command, env } = await pulumiToolchain();
-    const run = (program, ...args) => execa(program, args, { cwd, env });
-    const write = (file, text) => fs.writeFileSync(path.join(cwd, file), text);
+  const run = (program: string, ...args: string[]) => execa(program, args, { cwd: project, env });
+  const bulkhead = (...args: string[]) => run("node_modules/.bin/bulkhead", ...args);
+  const declare = (...nodes: object[]) => run("pulumi", "config", "set", "--plaintext", "nodes", JSON.stringify(nodes));
+  const kubectlOn = (host: string, ...args: string[]) =>
+    execOnHost(host, ["kubectl", "--kubeconfig", "/etc/kubernetes/admin.conf", ...args]);
+
+  async function pack(...args: string[]) {
+    const { stdout } = await execa("npm", ["pack", "--pack-destination", folder, ...args], { cwd: packageRoot });
+    return path.join(folder, stdout.split("\n").at(-1)!);
+  }
+
+  async function installAndCompile(...packages: string[]) {
+    await execa("npm", ["install", "--no-audit", "--prefer-offline", ...packages], { cwd: project });
+    await run("npx", "tsc", "--strict", "--skipLibCheck", "--module", "node16", "--target", "es2022", "index.ts");
+  }
+
+  beforeAll(async () => {
+    folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "bulkhead-consumer-")));
+    project = path.join(folder, "project");
+    // The installed lab is to find this checkout's hosts, since a machine has one lab.
+    env = { ...labEnv(await pulumiToolchain()), BULKHEAD_LAB_DIR: stateDir };
+    const write = (file: string, text: string) => fs.writeFileSync(path.join(project, file), text);
+    fs.mkdirSync(project);
     write("package.json", "{}");
     write("Pulumi.yaml", "name: consumer\nmain: index.js\nruntime: { name: nodejs, options: { typescript: false } }\n");
-    write("index.ts", fs.readFileSync(path.join(__dirname, "../support/programs/consumer.ts")));
-    await execa("npm", ["install", await sources[source](cwd), "@pulumi/pulumi@3.248.0", "typescript@5.9"], { cwd });
-    await run("npx", "tsc", "--strict", "--skipLibCheck", "--module", "node16", "--target", "es2022", "index.ts");
+    write("index.ts", fs.readFileSync(path.join(__dirname, "../support/programs/consumer.ts"), "utf8"));
+    await removeHosts([cp1, cp2, worker1]);
+    // What a run that was killed has left.
+    await run("pulumi", "stack", "rm", "--yes", "--force", "installed").catch(() => undefined);
+    await run("pulumi", "stack", "init", "installed");
+  });
 
-    await removeHosts(hostNames);
-    const { user, privateKey } = labLogin();
-    const [cp1, worker1] = (await bootHosts(hostNames)).map(({ address, hostKey }) => ({ address, hostKey, user }));
-    const plain = Object.entries({ cp1, worker1, mirrors: labClusterSettings() });
-    await run(command, "stack", "init", "installed");
-    try {
-      await run(
-        command,
-        "config",
-        "set-all",
-        ...plain.flatMap(([key, value]) => ["--plaintext", `${key}=${JSON.stringify(value)}`]),
-      );
-      await execa(command, ["config", "set", "--secret", "privateKey"], { cwd, env, input: privateKey });
-      await run(command, "up", "--yes", "--skip-preview");
-      expect((await run("npx", "--no", "bulkhead", "verify")).stdout).toContain("2 distinct identities");
-    } finally {
-      await run(command, "stack", "rm", "--yes", "--force");
-      fs.rmSync(cwd, { recursive: true });
-    }
+  afterAll(async () => {
+    await removeHosts([cp1, cp2, worker1]);
+    await run("pulumi", "stack", "rm", "--yes", "--force", "installed");
+    fs.rmSync(folder, { recursive: true });
+  });
+
+  test("from tarballs, a program type-checks", async () => {
+    // The pack is built already, and the program needs none of its types.
+    const tarballs = [await pack(), await pack("-w", "lab"), await pack("-w", "policy", "--ignore-scripts")];
+    await installAndCompile(...tarballs, "@pulumi/pulumi@3.248.0", "typescript@5.9");
+    expect((await bulkhead("lab", "--help")).stdout).toContain("boot hosts");
+  });
+
+  test("`report` finds the installed pack, and the selected stack", async () => {
+    await bootHosts([cp1, worker1]);
+    await declare(controlPlane(cp1), { name: worker1 });
+    const { stdout, stderr } = await bulkhead("report");
+    expect(stderr).toContain(`Stack: installed (${project})`);
+    expect(stdout).toContain("**Passed**");
+    expect(stdout).toContain(worker1);
+  });
+
+  test("it builds a cluster, which `verify` passes", async () => {
+    await run("pulumi", "up", "--yes", "--skip-preview");
+    const { stdout } = await bulkhead("verify", "--json");
+    expect(JSON.parse(stdout).verdict).toBe("pass");
+    expect(stdout).toContain("2 distinct identities");
+  });
+
+  test("`backup` and `restore` bring it back on a new control plane", async () => {
+    expect(await kubectlOn(cp1, "create", "configmap", "backed-up")).toMatchObject({ exitCode: 0 });
+    await bulkhead("backup", "backup.tgz");
+    await powerOff(cp1);
+    await bootHosts([cp2]);
+    await declare(controlPlane(cp1, { lost: true }), controlPlane(cp2), { name: worker1 });
+    await bulkhead("restore", "backup.tgz", "--yes");
+    await eventually(async () => {
+      expect(await kubectlOn(cp2, "get", "configmap", "backed-up")).toMatchObject({ exitCode: 0 });
+    }, 45);
+  });
+
+  test("from a git URL, the program type-checks and previews", async () => {
+    await installAndCompile(`git+file://${packageRoot}`);
+    const { dependencies } = JSON.parse(fs.readFileSync(path.join(project, "package.json"), "utf8"));
+    expect(dependencies.bulkhead).toMatch(/^git\+file:/);
+    await run("pulumi", "preview");
   });
 });

@@ -3,26 +3,22 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { packageRoot } from "../../components/package-files";
 import { labUnavailableReason } from "../../lab";
 import { cacheDir } from "../../lab/paths";
 import { bareSystem } from "../../lab/systems";
+import { copyCheckout } from "../support/scratch-checkout";
 
 // Each test has a checkout and a network of its own, so that `lab down` spares the lab that someone may be using.
 let network: execa.ExecaChildProcess;
 let checkouts: string[];
 
-const program = `require("./dist/cli/lab").labCommand().parseAsync(process.argv.slice(1), { from: "user" })`;
 const inNetwork = (argv: string[], cwd?: string) =>
   execa("nsenter", ["--net", "--target", String(network.pid), ...argv], { cwd });
-const lab = (checkout: string, ...args: string[]) => inNetwork(["node", "-e", program, "--", ...args], checkout);
+const lab = (checkout: string, ...args: string[]) => inNetwork(["node", "dist/cli/main.js", "lab", ...args], checkout);
 
 function newCheckout({ warm }: { warm: boolean }) {
   const checkout = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "lab down, ")));
-  for (const name of ["package.json", "dist", "lab"]) {
-    fs.cpSync(path.join(packageRoot, name), path.join(checkout, name), { recursive: true });
-  }
-  fs.symlinkSync(path.join(packageRoot, "node_modules"), path.join(checkout, "node_modules"));
+  copyCheckout(checkout);
   fs.mkdirSync(path.join(checkout, ".bulkhead"));
   if (warm) fs.symlinkSync(cacheDir, path.join(checkout, ".bulkhead/cache"));
   checkouts.push(checkout);

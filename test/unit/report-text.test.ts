@@ -87,15 +87,15 @@ describe("errors", () => {
 
 test("a throwaway stack's config keeps plain values and makes up the encrypted ones", () => {
   const secret = { secure: "v1:cipher:text" };
-  const { config, secretPaths } = withoutSecrets(
+  const { config, secrets } = withoutSecrets(
     { "mine:ssh": { user: "ops", privateKey: secret }, "mine:httpProxy": { url: secret }, "other:list": [1, secret] },
     "mine",
   );
   expect(config).toEqual({
-    ssh: { user: "ops", privateKey: expect.stringContaining("BEGIN PRIVATE KEY") },
-    httpProxy: { url: "https://made-up.invalid" },
+    "mine:ssh": { user: "ops", privateKey: expect.stringContaining("BEGIN PRIVATE KEY") },
+    "mine:httpProxy": { url: "https://made-up.invalid" },
     "other:list": [1, "made-up"],
-    allowSshLockout: true,
+    "mine:allowSshLockout": true,
   });
-  expect(secretPaths).toEqual(["ssh.privateKey", "httpProxy.url", "other:list.1"]);
+  expect([...secrets.keys()]).toEqual(["mine:ssh.privateKey", "mine:httpProxy.url", "other:list[1]"]);
 });

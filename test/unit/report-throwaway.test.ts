@@ -4,6 +4,7 @@ import net from "node:net";
 import path from "node:path";
 import YAML from "yaml";
 import { packageRoot } from "../../components/package-files";
+import { backendDir } from "../../lab/toolchain/paths";
 import { at, idleCluster, report } from "../support/report";
 import { sshKeyPair } from "../support/ssh-key-pair";
 
@@ -12,8 +13,9 @@ const { publicKey } = sshKeyPair();
 describe("a report on a throwaway stack", () => {
   const server = net.createServer((socket) => socket.destroy());
   const dialled = jest.fn();
+  const stacks = path.join(backendDir, ".pulumi/stacks/mine");
   const throwaways = () =>
-    fs.readdirSync(path.join(packageRoot, ".bulkhead")).filter((name) => name.startsWith("throwaway-"));
+    fs.existsSync(stacks) ? fs.readdirSync(stacks).filter((name) => name.startsWith("throwaway-")) : [];
 
   beforeAll(() => once(server.on("connection", dialled).listen(0, "127.0.0.1"), "listening"));
   afterAll(() => void server.close());

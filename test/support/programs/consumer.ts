@@ -1,17 +1,14 @@
+// A user's program on the lab, in the manner of docs/lab.md.
 import * as pulumi from "@pulumi/pulumi";
-import { Cluster, SshHost, type ClusterArgs, type SshHostArgs } from "bulkhead";
+import { Cluster, SshHost, type ClusterNodeArgs } from "bulkhead";
+import { labClusterSettings, labSshHost } from "bulkhead-lab";
 
-const config = new pulumi.Config();
-const host = (name: string): SshHost =>
-  new SshHost({ ...config.requireObject<SshHostArgs>(name), privateKey: config.requireSecret("privateKey") });
+const nodes = new pulumi.Config().requireObject<Omit<ClusterNodeArgs, "host">[]>("nodes");
 
 const cluster = new Cluster("mine", {
-  ...config.requireObject<Partial<ClusterArgs>>("mirrors"),
+  ...labClusterSettings(),
   kubernetesVersion: "1.34.3",
-  nodes: [
-    { name: "cp1", role: "control-plane", host: host("cp1") },
-    { name: "worker1", host: host("worker1") },
-  ],
+  nodes: nodes.map((node) => ({ ...node, host: new SshHost(labSshHost(node.name)) })),
 });
 
 export const { kubeconfig, inventory } = cluster;

@@ -6,6 +6,7 @@ import { packageRoot } from "../../../components/package-files";
 import { LabStack } from "../../../lab/pulumi";
 import { withAbsolutePaths } from "../../../lab/toolchain/arguments";
 import { passphraseFile } from "../../../lab/toolchain/paths";
+import { copyCheckout } from "../../support/scratch-checkout";
 import { program } from "../../support/stand-ins/resource-stack";
 
 describe("a lab stack", () => {
@@ -87,9 +88,7 @@ describe("in a checkout of its own, with made-up programs on PATH", () => {
 
   beforeEach(() => {
     root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "toolchain-")));
-    for (const name of ["package.json", "dist"])
-      fs.cpSync(path.join(packageRoot, name), path.join(root, name), { recursive: true });
-    fs.symlinkSync(path.join(packageRoot, "node_modules"), path.join(root, "node_modules"));
+    copyCheckout(root);
     install("bin/pulumi");
     install("bin/pulumi-language-nodejs");
     install("bin/curl", "echo tried >>attempts; exit 6");
