@@ -17,7 +17,9 @@ export interface Lab {
 
 export function findLab(project?: string): Lab | undefined {
   const folder = findCompanion("lab", project);
-  return folder === undefined ? undefined : (createRequire(path.join(folder, "package.json"))("bulkhead-lab/cli") as Lab);
+  return folder === undefined
+    ? undefined
+    : (createRequire(path.join(folder, "package.json"))("bulkhead-lab/cli") as Lab);
 }
 
 export function labCommand(): Command {

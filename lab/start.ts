@@ -40,7 +40,10 @@ async function startLab(hosts: Awaited<ReturnType<typeof bootHosts>>): Promise<v
   const kubeconfig = path.join(stack.dir, "kubeconfig");
   fs.writeFileSync(kubeconfig, (await stack.outputs<{ kubeconfig: string }>()).kubeconfig, { mode: 0o600 });
   await mustSucceed(
-    execa.node(bulkheadFile("dist/cli/main.js"), ["verify", "--stack", stack.name], { stdio: "inherit", reject: false }),
+    execa.node(bulkheadFile("dist/cli/main.js"), ["verify", "--stack", stack.name], {
+      stdio: "inherit",
+      reject: false,
+    }),
   );
   console.log(`
 The cluster is up.

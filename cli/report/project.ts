@@ -34,6 +34,7 @@ export function findProject(from: string): Project | undefined {
     folder,
     file,
     main: path.resolve(folder, main),
-    configFile: (stack) => path.resolve(folder, stackConfigDir, `Pulumi.${stack.split("/").at(-1)}${path.extname(file)}`),
+    configFile: (stack) =>
+      path.resolve(folder, stackConfigDir, `Pulumi.${stack.split("/").at(-1)}${path.extname(file)}`),
   };
 }

@@ -1,6 +1,10 @@
 // Pulumi serialises these functions into state, so they use no library.
-import { fixedProblems, type Review } from "./ledger";
+import * as ledger from "./ledger";
+import type { Review } from "./ledger";
 import type { Problem } from "./problems";
+
+// Pulumi must capture the function. Given its module, under node_modules, it would store a path that is not exported.
+const { fixedProblems } = ledger;
 
 /** What the control planes have begun on. It cannot be taken back, even if that `up` fails. */
 export interface Commitment {

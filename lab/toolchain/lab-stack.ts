@@ -93,8 +93,7 @@ export class LabStack {
     if (fs.existsSync(this.stateFile)) await this.mustRun(["stack", "rm", "--yes", "--force", this.name]);
     forgetStack(project, this.name);
     const inFolder = ["Pulumi.yaml", "kubeconfig"].map((file) => path.join(this.dir, file));
-    for (const file of [...inFolder, this.settingsFile, this.selectedMark])
-      fs.rmSync(file, { force: true });
+    for (const file of [...inFolder, this.settingsFile, this.selectedMark]) fs.rmSync(file, { force: true });
     if (fs.existsSync(this.dir) && fs.readdirSync(this.dir).length === 0) fs.rmdirSync(this.dir);
   }
 

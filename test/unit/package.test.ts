@@ -4,6 +4,7 @@ import { isBuiltin } from "node:module";
 import os from "node:os";
 import path from "node:path";
 import { packageRoot } from "../../components/package-files";
+import { sshKeyPair } from "../support/ssh-key-pair";
 
 const run = async (program, ...args) => (await execa(program, args, { cwd: packageRoot })).stdout;
 const tracked = async (...patterns: string[]) => (await run("git", "ls-files", ...patterns)).split("\n");
@@ -21,7 +22,9 @@ function loadedBy(workspace: string) {
 
 beforeAll(async () => {
   for (const workspace of [".", "lab"]) {
-    const [{ files }] = JSON.parse(await run("npm", "pack", "--dry-run", "--json", "--ignore-scripts", `./${workspace}`));
+    const [{ files }] = JSON.parse(
+      await run("npm", "pack", "--dry-run", "--json", "--ignore-scripts", `./${workspace}`),
+    );
     packed[workspace] = files.map(({ path }) => path);
   }
 });
@@ -84,6 +87,14 @@ describe("installed in a project", () => {
       exitCode: 1,
       stderr: expect.stringMatching(`${name} is not installed.*npm pack`),
     });
+  });
+
+  // Pulumi stores a checkout's modules by value, but only names those under node_modules.
+  test("the dynamic providers load from the state", async () => {
+    fs.copyFileSync(path.join(__dirname, "../support/programs/stored-providers.cjs"), path.join(project, "index.cjs"));
+    const { exitCode, stdout, stderr } = await node(["index.cjs", sshKeyPair().publicKey]);
+    if (exitCode !== 0) throw new Error(stderr);
+    expect(Number(stdout.split("\n").at(-1))).toBeGreaterThanOrEqual(2);
   });
 
   describe("with the lab", () => {
