@@ -11,6 +11,8 @@ import { copyCheckout } from "../support/scratch-checkout";
 // Each test has a checkout and a network of its own, so that `lab down` spares the lab that someone may be using.
 let network: execa.ExecaChildProcess;
 let checkouts: string[];
+// It would give every checkout that same lab.
+delete process.env.BULKHEAD_LAB_DIR;
 
 const inNetwork = (argv: string[], cwd?: string) =>
   execa("nsenter", ["--net", "--target", String(network.pid), ...argv], { cwd });
