@@ -70,8 +70,7 @@ export default typescript.config(
     },
   },
   {
-    // Not the pack, whose shell interpreter recurses across files as the grammar does.
-    files: others("policy").map((folder) => `${folder}/**/*.ts`),
+    files: sources.map((folder) => `${folder}/**/*.ts`),
     rules: { "import-x/no-cycle": ["error", { ignoreExternal: true }] },
   },
   {

@@ -18,6 +18,8 @@ const inSeconds = (milliseconds: number): string => String(Math.floor(millisecon
 
 const checkBundle = `bash ${bundleFolder}/check-bundle.sh || exit`;
 const call = (step: string): string => `source ${bundleFolder}/step-${step}.sh`;
+/** A host that has been re-imaged has nothing to undo. */
+const undoWith = (step: string): string => `[[ ! -d ${bundleFolder} ]] || ${call(step)}`;
 
 export interface StepsArgs extends Settings {
   clusterId: pulumi.Output<string>;
@@ -65,7 +67,7 @@ export class Steps {
       ...this.step("prepare", 1800, node, this.toPrepare, plan.roleSettings(this.args.settings, node.settings)),
       bundle: "installs",
       script: "source ./step-prepare.sh",
-      undo: node.unlessLockedOut(call("reset")),
+      undo: node.unlessLockedOut(undoWith("reset")),
       files: this.files.prepare(node),
     };
   }
@@ -134,7 +136,7 @@ export class Steps {
     };
     return {
       ...this.step("keys", 600, node, own),
-      undo: node.unlessLockedOut(call("release-keys")),
+      undo: node.unlessLockedOut(undoWith("release-keys")),
       files: this.files.keys(node),
     };
   }

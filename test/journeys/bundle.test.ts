@@ -7,6 +7,7 @@ import { packageRoot } from "../../components/package-files";
 import { LabStack } from "../../lab/pulumi";
 import { describeInLab, eventually, TestCluster } from "../support/cluster";
 import { stateOf } from "../support/inspect";
+import { copyCheckout } from "../support/scratch-checkout";
 import { sshKeyPair } from "../support/ssh-key-pair";
 
 const folder = "/usr/local/lib/bulkhead";
@@ -35,10 +36,8 @@ describeInLab("the bundle", () => {
   }
 
   beforeAll(async () => {
-    for (const part of ["package.json", "dist", "components/scripts"]) {
-      fs.cpSync(path.join(packageRoot, part), path.join(copy, part), { recursive: true });
-    }
-    fs.symlinkSync(path.join(packageRoot, "node_modules"), path.join(copy, "node_modules"));
+    copyCheckout(copy);
+    fs.cpSync(path.join(packageRoot, "components/scripts"), script(""), { recursive: true });
     cluster = await TestCluster.create("bundle", ["cp1", "w1"], { authorizedKeys: { alice: [alice.publicKey] } });
     await cluster.up();
   });

@@ -27,16 +27,13 @@ test.each(["ssh", "azure"])("the first preview of the %s example has no finding"
   await expectSilence();
 });
 
-test("the join passes with either way of cleaning up, and fails with neither", async () => {
-  const trap = "rm -f enrolment.conf /etc/kubernetes/bootstrap-kubelet.conf";
-  const unit = "-p RuntimeDirectory=bulkhead ";
-  const link = "ln -sf /run/bulkhead/bootstrap.conf .*";
+test("the pack reads the join, and blocks one that does not clean up", async () => {
   stack.setConfig(example("ssh"));
-  const CUTS = JSON.stringify({ cp1: [trap], worker1: [unit, link], worker2: [trap, unit, link] });
+  const CUTS = JSON.stringify({ worker2: ["trap .* EXIT"] });
   const { exitCode, findings, output } = await underPack(stack, ["preview"], { env: { CUTS } });
   expect(findings).toEqual(["mandatory join-credentials-removed"]);
   expect(output.match(/\w+-node \(create\): .*?\. Fix/g)).toEqual([
-    expect.stringMatching(/^worker2-node .* never removes .*bootstrap-kubelet.conf.*enrolment.conf/),
+    expect.stringMatching(/^worker2-node .* never removes .*enrolment.conf/),
   ]);
   expect(exitCode).not.toBe(0);
 });

@@ -121,7 +121,9 @@ test("a preview that does not know the endpoint passes, and one that does not kn
 
 describe("order", () => {
   function order({ members, rollout }, lanes) {
-    const due = members.filter((member) => member.name.startsWith("w") && dueOn(member, rollout, undefined, {}).restart);
+    const due = members.filter(
+      (member) => member.name.startsWith("w") && dueOn(member, rollout, undefined, {}).restart,
+    );
     return Object.fromEntries(predecessors(members, ["cp1", "cp2"], lanes, [due.map(({ name }) => name)]));
   }
 
