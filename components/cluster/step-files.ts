@@ -61,7 +61,7 @@ export class StepFiles {
     const { enrolment, serving } = node.identity;
     const own = pulumi
       .all([this.cluster, enrolment.certPem, enrolment.keyPem, serving.certPem, serving.keyPem])
-      .apply(([{ endpoint, caCertPem }, certPem, keyPem, servingCert, servingKey]) => {
+      .apply(([{ endpoint, caCertPem }, certPem, keyPem, servingCert, servingKey]): Record<string, string> => {
         const user = { name: "node", certPem, keyPem };
         const config = kubeconfig({ servers: [{ name: "cluster", endpoint }], caCertPem, user });
         return { ...servingFiles(caCertPem, servingCert, servingKey), "enrolment.conf": config };

@@ -150,12 +150,11 @@ export class Steps {
   }
 
   private step(id: string, deadlineSeconds: number, node: ClusterNode, ...parts: Values[]): Step {
-    const settings = pulumi
-      .all<unknown>([this.args.clusterId, node.planned, ...parts])
-      .apply(([clusterId, planned, ...known]): Record<string, string> => {
-        const identity = plan.identitySettings(clusterId as string, planned as PlannedNode);
-        return Object.assign(identity, { BUNDLE: bundle().version }, ...known);
-      });
+    const inputs = [this.args.clusterId, node.planned, ...parts];
+    const known = pulumi.all<unknown>(inputs) as pulumi.Output<unknown> as pulumi.Output<[string, PlannedNode, ...object[]]>;
+    const settings = known.apply(([clusterId, planned, ...rest]): Record<string, string> =>
+      Object.assign(plan.identitySettings(clusterId, planned), { BUNDLE: bundle().version }, ...rest),
+    );
     return { id, deadlineSeconds, bundle: "uses", script: `${checkBundle}\n${call(id)}`, settings };
   }
 

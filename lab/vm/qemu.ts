@@ -10,12 +10,14 @@ export const diskFile = "disk.img";
 
 // Emulated AVX is slower than the code that it replaces, whereas emulated AES is faster.
 const processors: Record<Accelerator, string> = { kvm: "host", tcg: "Westmere" };
+// After a reboot, a second emulated core may get no timer interrupts, and the kernel hangs.
+const cores: Record<Accelerator, string> = { kvm: "2", tcg: "1" };
 
 /** A machine that runs the image's kernel, with its console on stdout. */
 function machine(image: string, accelerator: Accelerator, kernelArguments: string[]): string[] {
   return [
     ...[qemu, "-nodefaults", "-no-user-config", "-machine", "q35,sata=off,smbus=off", "-display", "none"],
-    ...["-accel", accelerator, "-cpu", processors[accelerator], "-smp", "2", "-m", "2048"],
+    ...["-accel", accelerator, "-cpu", processors[accelerator], "-smp", cores[accelerator], "-m", "2048"],
     ...["-device", "virtio-rng-pci", "-serial", "stdio", "-kernel", path.join(image, "kernel")],
     // The kernel's test of its timer fails at random on a busy machine.
     ...["-append", ["console=ttyS0", "no_timer_check", ...kernelArguments].join(" ")],
