@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { bundle } from "../hosts/bundle";
 import type { ClusterPki } from "../pki/cluster-pki";
-import { configurationDigest, declaredSettings, keysDigest, stateFormat, stepDigests } from "../plan/declaration";
+import { configurationDigest, declaredSettings, keysDigest, stepDigests } from "../plan/declaration";
 import { fixedSettings } from "../plan/fixed";
 import { clusterProblems } from "../plan/nodes";
 import { refuse } from "../plan/problems";
@@ -38,7 +38,7 @@ export function declare(all: Settings, pki: ClusterPki, nodes: ClusterNode[]): p
     ...declaredSettings(settings),
     configuration: valueOf(forControlPlanes).then((known) => (known ? configurationDigest(known) : "")),
     digests: digests(all, pki, nodes),
-    fixed: { ...declareFixed(all), ...stateFormat, pki: pki.id },
+    fixed: { ...declareFixed(all), pki: pki.id },
     nodes: nodes.map(({ settings: { name, role, incarnation, lost } }, index) => ({
       name,
       role,

@@ -21,11 +21,9 @@ export class Progress extends pulumi.ComponentResource {
   }
 
   finish(workers: Marks): void {
-    this.registerOutputs({ workers });
+    super.registerOutputs({ workers });
   }
 
-  /** Never ends, because the SDK would then register empty outputs. */
-  protected override initialize(): Promise<never> {
-    return new Promise(() => undefined);
-  }
+  /** The SDK calls this as soon as the component is made, which would empty the outputs. */
+  protected override registerOutputs(): void {}
 }

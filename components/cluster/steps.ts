@@ -151,7 +151,9 @@ export class Steps {
 
   private step(id: string, deadlineSeconds: number, node: ClusterNode, ...parts: Values[]): Step {
     const inputs = [this.args.clusterId, node.planned, ...parts];
-    const known = pulumi.all<unknown>(inputs) as pulumi.Output<unknown> as pulumi.Output<[string, PlannedNode, ...object[]]>;
+    const known = pulumi.all<unknown>(inputs) as pulumi.Output<unknown> as pulumi.Output<
+      [string, PlannedNode, ...object[]]
+    >;
     const settings = known.apply(([clusterId, planned, ...rest]): Record<string, string> =>
       Object.assign(plan.identitySettings(clusterId, planned), { BUNDLE: bundle().version }, ...rest),
     );

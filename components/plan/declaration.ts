@@ -9,12 +9,6 @@ import type { ClusterSettings } from "./settings";
 import { kubeletRevision, prepareSettings, settleSettings } from "./steps";
 import { etcdVersion } from "./versions";
 
-/**
- * It stands among the fixed settings, so that an older Bulkhead refuses this state before its first step. That one
- * would delete the resources that it does not know, and deleting a node's `reset` wipes the host.
- */
-export const stateFormat = { bulkhead: "a newer Bulkhead" };
-
 /** Stands for the settings that control planes apply. */
 export function configurationDigest(settings: ClusterSettings): string {
   const components = [clusterConfiguration, kubeletConfiguration, kubeProxyConfiguration].map((of) => of(settings));

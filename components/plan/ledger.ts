@@ -90,8 +90,7 @@ export function fixedProblems(old: Record<string, string>, next: Record<string, 
 
 /** The other settings bind once the cluster is founded. 0.1.0 kept no record of that, so its ledger binds them all. */
 function boundByRequest(old: Ledger): Record<string, string> {
-  const binds = (key: string): boolean => ["pki", "bulkhead"].includes(key) || !old.revisions;
-  return Object.fromEntries(Object.entries(old.declared.fixed).filter(([key]) => binds(key)));
+  return Object.fromEntries(Object.entries(old.declared.fixed).filter(([key]) => key === "pki" || !old.revisions));
 }
 
 function encryptionProblems(asked: number, next: number): Problem[] {

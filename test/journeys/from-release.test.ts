@@ -104,12 +104,13 @@ describeInLab("a cluster from the last release", () => {
     expect(await identities()).toEqual(released);
   });
 
-  test("the release refuses today's state, whose `reset` it would delete", async () => {
+  test("going back to the release would delete nothing that resets a host", async () => {
     await LabStack.open(cluster.stack.name, { program: release.program });
-    expect(await cluster.failedUp()).toContain("built with a newer Bulkhead");
+    const { exitCode, all } = await cluster.pulumi(["preview"]);
     await LabStack.open(cluster.stack.name, { program: path.join(packageRoot, "dist/stacks/index.js") });
-    expect(await identities()).toEqual(released);
-    await cluster.expectCleanPreview();
+    expect(exitCode).toBe(0);
+    expect(all).toContain("w1-prepare update");
+    expect(all).not.toMatch(/-prepare (delete|replace)/);
   });
 
   test("the release's backup restores on a new control plane", async () => {

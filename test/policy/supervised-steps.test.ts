@@ -72,8 +72,8 @@ describe.each([
     const steps = [
       remote(`${AS_ROOT}as_root bash ${BUNDLE}/step.sh settle 900`, { stdin }, "worker1-settle"),
       remote(supervised(`source ${BUNDLE}/step-settle.sh`), { stdin }, "worker1-kubelet"),
-      remote(undefined, { stdin, delete: supervised(`source ${BUNDLE}/step-reset.sh`) }, "worker1-reset"),
-      resource("pulumi-nodejs:dynamic:Resource", { __provider: "exports.handler = f;", stdin }, "worker1-prepare"),
+      remote(undefined, { stdin, delete: supervised(`source ${BUNDLE}/step-reset.sh`) }, "worker1-prepare"),
+      resource("pulumi-nodejs:dynamic:Resource", { __provider: "exports.handler = f;", stdin }, "worker1-install"),
     ];
     expect(await judge(steps)).toEqual([]);
   });

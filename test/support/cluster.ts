@@ -106,11 +106,14 @@ export class TestCluster {
     if (exitCode !== 0) throw new Error(`pulumi up failed:\n${brief(all)}`);
     await this.exportKubeconfig();
     const steps = all.matchAll(/(?:remote:Command|dynamic:Resource) cluster-(\S+) (created|updated|deleted) \(/g);
-    // Records run nothing, `reset` runs only when it is deleted, and `prepare` only when it is not.
-    const ran = [...steps].filter(([, step, how]) =>
-      how === "deleted" ? !step.endsWith("-prepare") : !/^(ledger|committed|completed)$|-reset$/.test(step),
-    );
-    return [...new Set(ran.map(([, step]) => step.replace(`${this.stack.name}-`, "")))];
+    // Records run nothing. The resource `install` runs the step `prepare`, and deleting the resource `prepare` runs `reset`.
+    const ran = [...steps].flatMap(([, name, how]) => {
+      if (/^(ledger|committed|completed)$/.test(name)) return [];
+      if (name.endsWith("-install")) return how === "deleted" ? [] : name.replace(/install$/, "prepare");
+      if (name.endsWith("-prepare")) return how === "deleted" ? name.replace(/prepare$/, "reset") : [];
+      return name;
+    });
+    return [...new Set(ran.map((step) => step.replace(`${this.stack.name}-`, "")))];
   }
 
   /** Gives the message of an `up` that must fail. */

@@ -6,7 +6,6 @@ import { LabStack } from "../../lab/pulumi";
 
 export interface PlannedResource {
   name: string;
-  nameBefore?: string;
   type: string;
   op: "same" | "create" | "update" | "replace" | "delete";
   /** Inputs, with secrets in the clear. */
@@ -40,8 +39,7 @@ export async function planUpdate(folder: string, edit = (config: string) => conf
       planned(
         urn,
         plan,
-        resources.find((old) => old.urn === urn) ??
-          resources.find((old) => old.urn === urn.replace(/-reset$/, "-prepare")),
+        resources.find((old) => old.urn === urn),
       ),
     );
   } finally {
@@ -56,7 +54,6 @@ function planned(urn: string, { steps, goal }: any, old): PlannedResource {
   const inputs = Object.entries({ ...old?.inputs, ...adds, ...updates }).filter(([key]) => !deletes.includes(key));
   return {
     name,
-    nameBefore: old?.urn.split("::")[3],
     type: types.split("$").at(-1)!,
     op: steps.includes("replace") ? "replace" : steps[0],
     before: old?.inputs,

@@ -25,7 +25,7 @@ beforeEach(async () => {
 });
 afterAll(() => stack.remove());
 
-test("settings that the first preview does not know reach the steps, just as plain ones would", async () => {
+test("settings that the first preview does not know reach the steps, just as plain ones would, and a resource can wait for the cluster", async () => {
   expect(await run(["up", "--yes"], { late: true })).toMatchObject({ exitCode: 0 });
   const { resources } = JSON.parse((await stack.run(["stack", "export", "--show-secrets"])).stdout).deployment;
   const sent = (step) => JSON.parse(resources.find(({ urn }) => urn.endsWith(`cluster-${step}`)).inputs.sent.plaintext);
@@ -35,6 +35,10 @@ test("settings that the first preview does not know reach the steps, just as pla
   expect(sent("w1-keys").settings.ACCOUNTS).toBe("ops own");
   expect(sent("cp1-keys").files["keys.ops"]).toContain(blob);
   expect((await stack.outputs()).kubeconfig).toContain("https://lb.example.com:6443");
+
+  expect(resources.find(({ urn }) => urn.endsWith("::workload")).dependencies).toContainEqual(
+    expect.stringMatching(/cp1-settle$/),
+  );
 
   const { all } = await run(["preview"], { late: false });
   expect(all).toContain("source delete");

@@ -14,13 +14,13 @@ const record = "pulumi-nodejs:dynamic:Resource";
 
 /** All that updating Bulkhead may do. The step `found`, every key and certificate, and the VMs stay. */
 const allowed = [
-  { op: "update", type: command, name: /-(reset|admit|node|settle)$/ },
+  { op: "update", type: command, name: /-(prepare|admit|node|settle)$/ },
   // A Run Command runs again only by being replaced.
   { op: "replace", type: runCommand, name: /-(prepare|admit|node|settle)$/ },
   { op: "create", type: command, name: /-(kubelet|keys)$/ },
   { op: "create", type: runCommand, name: /-(kubelet|keys)$/ },
   { op: "update", type: record, name: /-(ledger|completed|machines|built)$/ },
-  { op: "create", type: record, name: /-(committed|prepare)$/ },
+  { op: "create", type: record, name: /-(committed|install)$/ },
   { op: "create", type: "bulkhead:index:Progress", name: /-progress$/ },
   { op: "create", type: "bulkhead:index:ClusterKeys", name: /-keys$/ },
   // `keys` has taken these accounts over by then, which from-release shows to leave their keys in place.
@@ -52,16 +52,18 @@ const restarts = {
 function sent(resources: PlannedResource[], when: "before" | "after", names: string[]) {
   const values = resources
     .filter((resource) => resource[when]?.stdin || resource[when]?.protectedParameters)
-    .map((step) => ({ ...step, name: when === "before" ? step.nameBefore! : step.name }))
-    .filter(({ name }) => !/-(reset|keys)$/.test(name))
+    .filter(({ name }) => !name.endsWith("-keys"))
     .flatMap((step) =>
       // The provider adds the bundle as it connects.
       Object.entries({ ...(step.type === record && bundle().files), ...payloadOf(step[when]) })
         .filter(([name]) => names.includes(name))
         // `admit` installs this copy only when ENCRYPTION_KEY is new to the host.
         .filter(([name]) => !(name === "encryption.yaml" && step.name.endsWith("-admit")))
-        // A control plane's `kubelet` step was once a part of its `node` step.
-        .map(([name, value]) => `${step.name.replace(/-kubelet$/, "-node")} ${name}: ${value}`),
+        // A control plane's `kubelet` step was once a part of its `node` step, as `install` was of `prepare`.
+        .map(
+          ([name, value]) =>
+            `${step.name.replace(/-kubelet$/, "-node").replace(/-install$/, "-prepare")} ${name}: ${value}`,
+        ),
     );
   return [...new Set(values)].sort();
 }
@@ -95,10 +97,10 @@ describe("from 0.1.0, where deleting `prepare` wiped the host", () => {
   let resources: PlannedResource[];
   beforeAll(async () => (resources = await planUpdate(folder)));
 
-  test("each such resource lives on as `reset`, which runs nothing until it is deleted", () => {
+  test("each such resource lives on, and runs nothing until it is deleted", () => {
     expect(wiping(resources).length).toBeGreaterThan(1);
-    for (const { name, nameBefore, op, after } of wiping(resources)) {
-      expect([op, name]).toEqual(["update", nameBefore!.replace(/prepare$/, "reset")]);
+    for (const { op, after } of wiping(resources)) {
+      expect(op).toBe("update");
       expect(after).toMatchObject({ delete: expect.stringContaining("step-reset.sh") });
       expect(after.create ?? after.update).toBeUndefined();
     }

@@ -3,7 +3,7 @@ import { type Inputs, nameInUrn, type Step } from "../preview";
 import { markdown } from "../text";
 import { type Explanation, type Change, changing, destructive, ordinary } from "./change";
 
-const nodeSteps = ["prepare", "prepare-by-agent", "reset", "node", "kubelet", "resume", "admit", "settle"] as const;
+const nodeSteps = ["install", "prepare", "node", "kubelet", "resume", "admit", "settle"] as const;
 type NodeSteps = Partial<Record<(typeof nodeSteps)[number], Step>>;
 
 export interface ClusterDiff {
@@ -90,8 +90,7 @@ function membershipChange({ before, asked, after }: ClusterDiff, name: string, s
     if ((was ?? begun)?.lost) return undefined;
     if (next) return destructive(`**Remove** lost ${kind(next)}, with no drain and no contact`, name);
     if (steps.node) return destructive(`**Drain, remove and wipe** ${kind(was ?? begun)}`, name);
-    if (steps.reset ?? steps.prepare)
-      return destructive(`**Wipe** ${kind(was ?? begun)} that never finished joining`, name);
+    if (steps.prepare) return destructive(`**Wipe** ${kind(was ?? begun)} that never finished joining`, name);
     return ordinary(`**Forget** ${kind(was ?? begun)} that were never prepared, with no contact`, name);
   }
   if (!changing(steps.node)) return undefined;
@@ -108,7 +107,8 @@ function membershipChange({ before, asked, after }: ClusterDiff, name: string, s
 }
 
 function upkeep({ before }: ClusterDiff, name: string, steps: NodeSteps): Change[] {
-  const { prepare = steps["prepare-by-agent"], admit, settle } = steps;
+  // An SSH host does the work in `install`, and its `prepare` holds only the reset.
+  const { install: prepare = steps.prepare, admit, settle } = steps;
   if (!isMember(before, name)) return [];
   return [
     changing(prepare) && "**Prepare** hosts again; containerd restarts, in turn, if its settings changed",

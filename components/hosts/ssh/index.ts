@@ -56,23 +56,22 @@ export class SshHost implements Host {
 
   run(name: string, step: Step, opts?: pulumi.CustomResourceOptions): StepResource {
     if (step.bundle !== "installs") return this.command(name, step, opts);
-    // Deleting this resets the host, so it keeps its name for good. In 0.1.0 the step itself did both.
-    const installed = this.install(name, step, opts);
+    const installed = this.install(name.replace(/(-prepare)?$/, "-install"), step, opts);
     const stdin = pulumi
       .output(step.settings ?? {})
       .apply(({ CLUSTER_ID = "", NODE_NAME = "" }) => encodePayload({ CLUSTER_ID, NODE_NAME }));
+    // The reset, and nothing else. It has the name under which 0.1.0 did both: with any other, one version or the other
+    // would delete it, and so wipe the host.
     return new Command(
-      resetName(name),
+      name,
       { ...this.commandArgs(step, stdin), delete: undoCommand(step) },
-      { ...opts, dependsOn: installed, aliases: [{ name }] },
+      { ...opts, dependsOn: installed },
     );
   }
 
   /** A Command with nothing to run does not dial. */
-  skip(name: string, step: Step, opts?: pulumi.CustomResourceOptions): pulumi.Resource {
-    const args = { connection: this.connection(dialErrorLimits.usual) };
-    if (step.bundle !== "installs") return new Command(name, args, opts);
-    return new Command(resetName(name), args, { ...opts, aliases: [{ name }] });
+  skip(name: string, _step: Step, opts?: pulumi.CustomResourceOptions): pulumi.Resource {
+    return new Command(name, { connection: this.connection(dialErrorLimits.usual) }, opts);
   }
 
   async answers(): Promise<boolean> {
@@ -88,7 +87,7 @@ export class SshHost implements Host {
 
   private install(name: string, step: Step, opts?: pulumi.CustomResourceOptions): pulumi.Resource {
     // Of an agent's keys, only the command provider can use certificates and security keys.
-    if (this.#usesAgent) return this.command(`${name}-by-agent`, { ...step, undo: undefined }, opts);
+    if (this.#usesAgent) return this.command(name, { ...step, undo: undefined }, opts);
     const { script, deadlineSeconds } = step;
     const stdin = pulumi.all([step.settings, step.files]).apply(([settings, files = {}]) => {
       const own = Object.entries(files).filter(([file]) => !Object.hasOwn(bundle().files, file));
@@ -140,8 +139,6 @@ function connection(
 ): remote.ProxyConnectionArgs {
   return { host, port, user, hostKey, privateKey, dialErrorLimit };
 }
-
-const resetName = (name: string): string => name.replace(/(-prepare)?$/, "-reset");
 
 function undoCommand({ undo, bundle: use, deadlineSeconds }: Step): pulumi.Output<string> | undefined {
   if (undo === undefined) return undefined;

@@ -90,6 +90,8 @@ keep_networkd_off_routes() {
   local drop_in=/etc/systemd/networkd.conf.d/bulkhead.conf
   put_public "$drop_in" '[Network]' 'ManageForeignRoutes=no'
   stale networkd "$drop_in" || return 0
+  # 0.1.0 wrote the file and left it to the next boot. On a running node it stays so, unless a repair is asked for.
+  [[ ! -f $state/joined || $REPAIR != "$(cat "$state/repair" 2>/dev/null || echo "$REPAIR")" ]] || return 0
   if systemctl -q is-active systemd-networkd; then systemctl restart systemd-networkd; fi
   record networkd "$drop_in"
 }

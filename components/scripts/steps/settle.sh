@@ -74,8 +74,9 @@ undeclared_nodes() {
 }
 
 remove_undeclared_nodes() {
-  local name
-  for name in $(undeclared_nodes); do
+  local name names
+  names=$(undeclared_nodes)
+  for name in $names; do
     delete_node "$name"
   done
 }

@@ -15,7 +15,7 @@ const maker = { create: async () => ({ id: "made", outs: { made: given } }) };
 const from = late ? new pulumi.dynamic.Resource(maker, "source", { made: undefined }).made : given;
 const host = (address) => new IdleHost({ address, hostKey, user: "deploy" });
 
-exports.kubeconfig = new Cluster("cluster", {
+const cluster = new Cluster("cluster", {
   kubernetesVersion: "1.34.3",
   nodeSubnet: "10.213.0.0/24",
   controlPlaneEndpoint: from.endpoint,
@@ -26,4 +26,6 @@ exports.kubeconfig = new Cluster("cluster", {
     { name: "cp1", role: "control-plane", host: host("10.213.0.251") },
     { name: "w1", host: host("10.213.0.252"), authorizedKeys: from.accounts },
   ],
-}).kubeconfig;
+});
+new pulumi.dynamic.Resource(recorder, "workload", {}, { dependsOn: cluster });
+exports.kubeconfig = cluster.kubeconfig;
