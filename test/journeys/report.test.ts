@@ -134,4 +134,18 @@ describe("a report on a stack with a history", () => {
     expect(markdown).not.toContain("printed by the program");
     expect(sarif.invocations).toMatchObject([{ executionSuccessful: false }]);
   });
+
+  test("drains no node that never joined, and wipes none that was never prepared", async () => {
+    const w4 = node("w4", 205);
+    for (const changes of [
+      { nodes: [cp1, w1, w2, w3], failing: ["w3-node"] },
+      { nodes: [cp1, w1, w2, w3, w4], failing: ["w3-node", "w4-prepare"] },
+    ]) {
+      stack.setConfig({ cluster: JSON.stringify({ ...built, ...changes }) });
+      expect((await stack.run(["up", "--yes", "--skip-preview"])).all).toContain("This step fails.");
+    }
+    const { section } = await reportOn({});
+    expect(section("Destructive changes")).toEqual(["- **Wipe** workers that never finished joining: `w3`"]);
+    expect(section("Other changes")).toContain("- **Forget** workers that were never prepared, with no contact: `w4`");
+  });
 });

@@ -40,20 +40,18 @@ bundle_files() {
   echo SHA256SUMS
 }
 
+# Synced before it is moved into place, so after a power cut each file is the old one or the new one.
 install_bundle() {
-  local file
-  for file in $(bundle_files); do
-    if ! cmp -s "$file" "$toolkit/$file"; then install -D -m 600 "$file" "$toolkit.new/$file"; fi
-  done
-  # One sync for all, and then renames: after a power cut each file is the old one or the new one.
-  if [[ -d $toolkit.new ]]; then
-    sync -f "$toolkit.new"
-    install -d "$toolkit"
-    for file in $(bundle_files); do
-      if ! cmp -s "$file" "$toolkit/$file"; then mv "$toolkit.new/$file" "$toolkit/"; fi
-    done
-    rm -r "$toolkit.new"
-  fi
+  local files staged=$toolkit.new
+  mapfile -t files < <(bundle_files)
+  install -d "$toolkit" "$staged"
+  install -m 600 -t "$staged" "${files[@]}"
+  sync -f "$staged"
+  mv -t "$toolkit" "${files[@]/#/$staged/}"
+  rm -r "$staged"
+}
+
+remove_older_scripts() {
   comm -13 <(bundle_files | sort) <(ls -A "$toolkit") | (cd "$toolkit" && xargs -rd '\n' rm -rf --)
 }
 

@@ -15,6 +15,7 @@ install_os_packages
 install_kubernetes_packages
 install_units
 install_bundle
+remove_older_scripts
 configure_mirrors
 configure_containerd
 start_network

@@ -4,20 +4,30 @@ const tls = require("@pulumi/tls");
 const { Cluster, SshHost } = require("../../../dist/components");
 const { refuse } = require("../../../dist/components/plan/problems");
 
-const recorder = { create: async (inputs) => ({ id: "step", outs: inputs }) };
+const recorder = {
+  async create(inputs) {
+    if (inputs.fails) throw new Error("This step fails.");
+    return { id: "step", outs: inputs };
+  },
+};
 
 class IdleHost extends SshHost {
   run(name, { script, undo, settings, files }, opts) {
     return new pulumi.dynamic.Resource(
       recorder,
       name,
-      { script, delete: undo, payload: pulumi.secret({ settings, files }) },
+      {
+        script,
+        delete: undo,
+        fails: failing?.find((step) => name.endsWith(step)),
+        payload: pulumi.secret({ settings, files }),
+      },
       opts,
     );
   }
 }
 
-const { nodes, hostKey, weakKey, crash, ...settings } = JSON.parse(new pulumi.Config().require("cluster"));
+const { nodes, hostKey, weakKey, crash, failing, ...settings } = JSON.parse(new pulumi.Config().require("cluster"));
 if (crash) {
   console.log("printed by the program");
   refuse([{ key: "bad", message: crash }]);
