@@ -3,8 +3,6 @@ import { bundle } from "../hosts/bundle";
 import type { ClusterPki } from "../pki/cluster-pki";
 import { apiServerFiles } from "../plan/api-server-files";
 import { coreBindings } from "../plan/core-bindings";
-import { nodeEndpoint } from "../plan/kubeadm";
-import { kubeconfig } from "../plan/kubeconfig";
 import type { PlannedNode } from "../plan/nodes";
 import * as plan from "../plan/steps";
 import type { Settings } from "./declaration";
@@ -16,12 +14,6 @@ type Files = pulumi.Output<Record<string, string>>;
 export const merge = (...parts: Values[]): Files =>
   pulumi.output(parts).apply((resolved): Record<string, string> => Object.assign({}, ...resolved));
 
-const servingFiles = <Pem>(ca: Pem, cert: Pem, key: Pem): Record<string, Pem> => ({
-  "ca.crt": ca,
-  "serving.crt": cert,
-  "serving.key": key,
-});
-
 interface StepFilesArgs extends Settings {
   pki: ClusterPki;
   nodes: ClusterNode[];
@@ -30,14 +22,10 @@ interface StepFilesArgs extends Settings {
 
 /** The files that each step finds in its working directory. */
 export class StepFiles {
-  private readonly cluster: pulumi.Output<{ endpoint: string; caCertPem: string }>;
-
   constructor(
     private readonly args: StepFilesArgs,
     private readonly controlPlanes: pulumi.Output<string[]>,
-  ) {
-    this.cluster = pulumi.output({ endpoint: args.forNodes.apply(nodeEndpoint), caCertPem: args.pki.ca.certPem });
-  }
+  ) {}
 
   prepare(node: ClusterNode): Files {
     return pulumi
@@ -49,24 +37,22 @@ export class StepFiles {
       }));
   }
 
-  kubelet({ identity: { serving } }: ClusterNode): Files {
-    return merge(servingFiles(this.args.pki.ca.certPem, serving.certPem, serving.keyPem));
+  kubelet(node: ClusterNode): Files {
+    return merge(this.servingFiles(node));
   }
 
   found(node: ClusterNode): Files {
-    return merge(this.kubelet(node), ...this.controlPlaneFiles(node));
+    return merge(this.servingFiles(node), ...this.controlPlaneFiles(node));
   }
 
   node(node: ClusterNode): Files {
-    const { enrolment, serving } = node.identity;
-    const own = pulumi
-      .all([this.cluster, enrolment.certPem, enrolment.keyPem, serving.certPem, serving.keyPem])
-      .apply(([{ endpoint, caCertPem }, certPem, keyPem, servingCert, servingKey]): Record<string, string> => {
-        const user = { name: "node", certPem, keyPem };
-        const config = kubeconfig({ servers: [{ name: "cluster", endpoint }], caCertPem, user });
-        return { ...servingFiles(caCertPem, servingCert, servingKey), "enrolment.conf": config };
-      });
-    return node.isControlPlane ? merge(own, ...this.controlPlaneFiles(node)) : own;
+    const { certPem, keyPem } = node.identity.enrolment;
+    const own: Record<string, pulumi.Output<string>> = {
+      ...this.servingFiles(node),
+      "enrolment.crt": certPem,
+      "enrolment.key": keyPem,
+    };
+    return node.isControlPlane ? merge(own, ...this.controlPlaneFiles(node)) : pulumi.output(own);
   }
 
   membership(detail: { marks: boolean }): Values {
@@ -82,6 +68,10 @@ export class StepFiles {
     return pulumi
       .all([node.authorizedKeys ?? {}, node.logins])
       .apply(([accounts, logins]) => plan.keyFiles(node.name, accounts, logins, allowLockout));
+  }
+
+  private servingFiles({ identity: { serving } }: ClusterNode): Record<string, pulumi.Output<string>> {
+    return { "ca.crt": this.args.pki.ca.certPem, "serving.crt": serving.certPem, "serving.key": serving.keyPem };
   }
 
   private controlPlaneFiles(node: ClusterNode): Values[] {

@@ -6,7 +6,7 @@ import type { Host } from "../hosts/host";
 import { accountSchema, keyLinesSchema, planAccount } from "../plan/authorized-keys";
 import type { SshLogin } from "../plan/inventory";
 import { describeKeyLine } from "../plan/key-line";
-import { parseOrRefuse, refuse } from "../plan/problems";
+import { parseOrRefuse } from "../plan/problems";
 
 export { locksOut } from "../plan/authorized-keys";
 

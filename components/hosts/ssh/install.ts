@@ -1,4 +1,5 @@
 // Runs in Pulumi's dynamic provider, not in the program.
+import type { CreateResult } from "@pulumi/pulumi/dynamic";
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SshAccess } from "../../plan/inventory";
@@ -7,7 +8,7 @@ import { addFiles } from "../payload";
 import { standalone } from "./command-line";
 import { connect, type Connection } from "./connection";
 import { capture } from "./execute";
-import type { InstallationInputs } from "./installation";
+import type { Stored } from "./installation";
 
 const DIAL_FOR_MS = 120_000;
 const SILENCE_MS = 60_000;
@@ -28,7 +29,7 @@ async function dial(access: SshAccess): Promise<Connection> {
   }
 }
 
-export async function install({ access, script, deadlineSeconds, stdin }: InstallationInputs): Promise<void> {
+export async function install({ access, script, deadlineSeconds, stdin, digest }: Stored): Promise<CreateResult> {
   const { client, close } = await dial(access);
   const input = Readable.from([addFiles(stdin, bundle().files)]);
   const command = standalone(script, deadlineSeconds);
@@ -38,4 +39,5 @@ export async function install({ access, script, deadlineSeconds, stdin }: Instal
   if (exitCode !== 0) throw new Error(stderr.trim() || `The step on ${access.host} ended with status ${exitCode}.`);
   // Pulumi shows what a provider prints, and these are the survey's warnings.
   process.stderr.write(stderr);
+  return { id: "bundle", outs: { digest } };
 }

@@ -10,22 +10,19 @@ export interface InstallationInputs {
   stdin: string;
 }
 
-type Stored = InstallationInputs & { digest: string };
+export type Stored = InstallationInputs & { digest: string };
 
 const installer = require.resolve("./install");
 
-// Pulumi serialises this for every node, so it only points at the code. The path differs between machines, which is
-// why `diff` does not leave the comparison to the engine.
-async function install(inputs: Stored): Promise<{ id: string; outs: { digest: string } }> {
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- An import would be serialised too.
-  await (require(installer) as typeof import("./install")).install(inputs);
-  return { id: "bundle", outs: { digest: inputs.digest } };
-}
+// Pulumi stores these twice for every node, so they only point at the code. The path differs between machines, which is
+// why `diff` does not leave the comparison to the engine. `create` and `update` both get the new inputs last.
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- An import would be stored too.
+const run = (...args: unknown[]): Promise<pulumi.dynamic.CreateResult> => require(installer).install(args.pop());
 
 const provider: pulumi.dynamic.ResourceProvider = {
   diff: async (_id, olds: Stored, news: Stored) => ({ changes: olds.digest !== news.digest }),
-  create: install,
-  update: (_id, _olds, news: Stored) => install(news),
+  create: run,
+  update: run,
 };
 
 /**

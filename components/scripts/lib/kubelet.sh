@@ -54,7 +54,6 @@ record_kubelet() {
 
 check_may_join() {
   local api_ca=ca.crt api_client=enrolment.pem
-  client_of enrolment.conf >enrolment.pem
   within 90 api GET /version ||
     fail "Cannot reach the API at $ENDPOINT. Open port 6443 from this host to the control planes."
   if [[ ! -f $state/joining ]] && api GET "/api/v1/nodes/$NODE_NAME" >/dev/null 2>&1; then

@@ -7,6 +7,17 @@ check_prepared() {
   is_ours || fail "This host is not prepared as that node. If it was re-imaged, set incarnation: $((INCARNATION + 1))."
 }
 
+# Made here, since it would cost the state the CA's certificate a second time and all of it in base64.
+write_enrolment_config() {
+  cat enrolment.crt enrolment.key >enrolment.pem
+  jq -n --arg server "https://$ENDPOINT" --rawfile ca ca.crt --rawfile cert enrolment.crt --rawfile key enrolment.key '{
+    apiVersion: "v1", kind: "Config", "current-context": "cluster",
+    clusters: [{ name: "cluster", cluster: { server: $server, "certificate-authority-data": ($ca | @base64) } }],
+    users: [{ name: "node", user: { "client-certificate-data": ($cert | @base64), "client-key-data": ($key | @base64) } }],
+    contexts: [{ name: "cluster", context: { cluster: "cluster", user: "node" } }]
+  }' >enrolment.conf
+}
+
 join_failed() {
   fail "kubeadm could not join. Mend the cause shown above, then run \`pulumi up\` again."
 }

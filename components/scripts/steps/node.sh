@@ -18,5 +18,6 @@ join_cluster() {
 
 check_prepared
 wait_for_clock
+write_enrolment_config
 has_joined || join_cluster
 converge
