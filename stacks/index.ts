@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import v8 from "node:v8";
 import type { Cluster } from "../components";
 import { azureStack } from "./azure";
 import { projectConfig, readStackConfig } from "./config";
@@ -16,6 +17,8 @@ async function createCluster(): Promise<Cluster> {
   if (warning) await pulumi.log.warn(warning);
   const given = projectConfig(pulumi.getProject(), pulumi.runtime.allConfig());
   const { azure, nodes, ssh, ...settings } = readStackConfig(given, pulumi.getRootDirectory());
+  // Every output is alive at once, and V8 would let the heap grow far beyond that. Collecting sooner costs some time.
+  if ((nodes?.length ?? 0) > 100) v8.setFlagsFromString("--heap-growing-percent=8");
   return azure ? azureStack({ ...settings, azure }) : sshStack({ ...settings, nodes, ssh });
 }
 

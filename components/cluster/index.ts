@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { createLeaf } from "../pki/certificates";
 import { ClusterPki } from "../pki/cluster-pki";
 import { adminGroups } from "../plan/core-bindings";
-import type { ControllerAccount, Inventory } from "../plan/inventory";
+import type { ControllerAccount, Inventory, SshLogin } from "../plan/inventory";
 import { kubeconfig } from "../plan/kubeconfig";
 import { reviewRequest, type Declaration, type Ledger } from "../plan/ledger";
 import type { ClusterSettings } from "../plan/settings";
@@ -11,7 +11,7 @@ import { versionWarning } from "../plan/versions";
 import { ControlPlaneControllerRbac } from "../rbac";
 import { valueOf } from "../value-of";
 import type { ClusterArgs } from "./args";
-import { checkArgs } from "./check-args";
+import { checkArgs, type CheckedNode } from "./check-args";
 import { declare } from "./declaration";
 import { ClusterNode } from "./node";
 import { offerSurvey } from "./offer-survey";
@@ -49,10 +49,8 @@ export class Cluster extends pulumi.ComponentResource {
     const pki = new ClusterPki(name, { ca, encryptionKeys: settings.encryptionKey }, { parent: this });
     this.pki = pki;
 
-    const bastionLogins = pulumi
-      .all(declaredNodes.map(({ host }) => host.logins))
-      .apply((logins) => [...new Map(logins.flat().map((login) => [JSON.stringify(login), login])).values()])
-      .apply((logins) => logins.filter((login) => !login.direct));
+    let bastionHops: pulumi.Output<SshLogin[]> | undefined;
+    const bastionLogins = (): pulumi.Output<SshLogin[]> => (bastionHops ??= hopsToBastions(declaredNodes));
     const context = { clusterName: name, parent: this, settings, ca: pki.ca, bastionLogins };
     const nodes = declaredNodes.map((node) => new ClusterNode(node, context));
     this.#live = nodes.filter((node) => !node.lost);
@@ -142,6 +140,12 @@ export class Cluster extends pulumi.ComponentResource {
     new RestoreTarget(`${this.#name}-restore-target`, outputs, { parent: this });
   }
 }
+
+const hopsToBastions = (nodes: CheckedNode[]): pulumi.Output<SshLogin[]> =>
+  pulumi
+    .all(nodes.map(({ host }) => host.logins))
+    .apply((logins) => [...new Map(logins.flat().map((login) => [JSON.stringify(login), login])).values()])
+    .apply((logins) => logins.filter((login) => !login.direct));
 
 class RestoreTarget extends pulumi.ComponentResource {
   constructor(name: string, outputs: pulumi.Inputs, opts: pulumi.ComponentResourceOptions) {

@@ -13,8 +13,8 @@ export interface NodeContext {
   parent: pulumi.Resource;
   settings: ClusterSettings;
   ca: KeyPair;
-  /** Every hop to a bastion, on the way to any node. */
-  bastionLogins: pulumi.Output<SshLogin[]>;
+  /** Every hop to a bastion, on the way to any node. Only managed keys need it. */
+  bastionLogins(): pulumi.Output<SshLogin[]>;
 }
 
 /** One node's settings, host and identity. */
@@ -66,7 +66,7 @@ export class ClusterNode {
   /** The logins that end on this host: its own, and those of the nodes that use it as their bastion. */
   get logins(): pulumi.Output<SshLogin[]> {
     return pulumi
-      .all([this.context.bastionLogins, this.host.logins, this.host.address])
+      .all([this.context.bastionLogins(), this.host.logins, this.host.address])
       .apply(([hops, own, address]) => [
         ...own.filter((login) => login.direct),
         ...hops.filter((hop) => [address, own[0]?.host].includes(hop.host)),

@@ -4,6 +4,7 @@ import type { ClusterPki } from "../pki/cluster-pki";
 import { apiServerFiles } from "../plan/api-server-files";
 import { coreBindings } from "../plan/core-bindings";
 import type { PlannedNode } from "../plan/nodes";
+import type { ClusterSettings } from "../plan/settings";
 import * as plan from "../plan/steps";
 import type { Settings } from "./declaration";
 import type { ClusterNode } from "./node";
@@ -22,15 +23,21 @@ interface StepFilesArgs extends Settings {
 
 /** The files that each step finds in its working directory. */
 export class StepFiles {
+  private readonly planned: pulumi.Output<PlannedNode[]>;
+  private readonly toPrepare: pulumi.Output<[ClusterSettings, string[]]>;
+
   constructor(
     private readonly args: StepFilesArgs,
-    private readonly controlPlanes: pulumi.Output<string[]>,
-  ) {}
+    controlPlanes: pulumi.Output<string[]>,
+  ) {
+    this.planned = pulumi.all(args.nodes.map((node) => node.planned));
+    this.toPrepare = pulumi.all([args.forNodes, controlPlanes]);
+  }
 
   prepare(node: ClusterNode): Files {
     return pulumi
-      .all([this.args.forNodes, node.host.address, this.controlPlanes])
-      .apply(([settings, address, controlPlanes]): Record<string, string> => ({
+      .all([this.toPrepare, node.host.address])
+      .apply(([[settings, controlPlanes], address]): Record<string, string> => ({
         ...bundle().files,
         ...plan.prepareFiles(settings, address, controlPlanes),
         ...(node.isControlPlane && { "images.json": plan.imagesFile(settings) }),
@@ -56,9 +63,8 @@ export class StepFiles {
   }
 
   membership(detail: { marks: boolean }): Values {
-    const nodes: pulumi.Output<PlannedNode[]> = pulumi.all(this.args.nodes.map((node) => node.planned));
     return {
-      "declared.json": nodes.apply((planned) => plan.declaredNodes(planned, detail)),
+      "declared.json": this.planned.apply((planned) => plan.declaredNodes(planned, detail)),
       "core-bindings.json": JSON.stringify(coreBindings),
     };
   }

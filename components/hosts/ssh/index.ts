@@ -58,7 +58,7 @@ export class SshHost implements Host {
     if (step.bundle !== "installs") return this.command(name, step, opts);
     const installed = this.install(name.replace(/(-prepare)?$/, "-install"), step, opts);
     const stdin = pulumi
-      .output(step.settings ?? {})
+      .secret(step.settings ?? {})
       .apply(({ CLUSTER_ID = "", NODE_NAME = "" }) => encodePayload({ CLUSTER_ID, NODE_NAME }));
     // The reset, and nothing else. It has the name under which 0.1.0 did both: with any other, one version or the other
     // would delete it, and so wipe the host.
@@ -89,16 +89,16 @@ export class SshHost implements Host {
     // Of an agent's keys, only the command provider can use certificates and security keys.
     if (this.#usesAgent) return this.command(name, { ...step, undo: undefined }, opts);
     const { script, deadlineSeconds } = step;
-    const stdin = pulumi.all([step.settings, step.files]).apply(([settings, files = {}]) => {
+    const stdin = pulumi.secret([step.settings, step.files] as const).apply(([settings, files = {}]) => {
       const own = Object.entries(files).filter(([file]) => !Object.hasOwn(bundle().files, file));
       return encodePayload(settings, Object.fromEntries(own));
     });
-    return new Installation(name, { access: this.access, script, deadlineSeconds, stdin: pulumi.secret(stdin) }, opts);
+    return new Installation(name, { access: this.access, script, deadlineSeconds, stdin }, opts);
   }
 
   private command(name: string, step: Step, opts?: pulumi.CustomResourceOptions): StepResource {
     const payload = pulumi
-      .all([step.settings, step.files])
+      .secret([step.settings, step.files] as const)
       .apply(([settings, files]) => encodePayload(settings, files));
     const create = (step.bundle === "uses" ? bundled : standalone)(step.script, step.deadlineSeconds);
     const resource = new Command(
@@ -115,10 +115,10 @@ export class SshHost implements Host {
     return Object.assign(resource, { hasRun });
   }
 
-  private commandArgs(step: Step, payload: pulumi.Output<string>): CommandArgs {
+  private commandArgs(step: Step, stdin: pulumi.Output<string>): CommandArgs {
     return {
       connection: this.connection(step.afterReboot ? dialErrorLimits.afterReboot : dialErrorLimits.usual),
-      stdin: pulumi.secret(payload),
+      stdin,
       addPreviousOutputInEnv: false,
       logging: "stderr",
     };
@@ -140,8 +140,9 @@ function connection(
   return { host, port, user, hostKey, privateKey, dialErrorLimit };
 }
 
-function undoCommand({ undo, bundle: use, deadlineSeconds }: Step): pulumi.Output<string> | undefined {
+function undoCommand({ undo, bundle: use, deadlineSeconds }: Step): pulumi.Input<string> | undefined {
   if (undo === undefined) return undefined;
   const commandLine = use ? bundledUndo : standalone;
+  if (typeof undo === "string") return commandLine(undo, deadlineSeconds);
   return pulumi.output(undo).apply((script) => (script && commandLine(script, deadlineSeconds)) as string);
 }

@@ -35,6 +35,6 @@ export class Installation extends pulumi.dynamic.Resource {
     inputs: { [Key in keyof InstallationInputs]: pulumi.Input<InstallationInputs[Key]> },
     opts?: pulumi.CustomResourceOptions,
   ) {
-    super(provider, name, { ...inputs, digest: pulumi.all<unknown>(Object.values(inputs)).apply(digest) }, opts);
+    super(provider, name, { ...inputs, digest: pulumi.output(Object.values(inputs)).apply(digest) }, opts);
   }
 }
