@@ -137,9 +137,10 @@ export function restoreCommand(): Command {
     .argument("[pulumi-args...]", "after --, options for `pulumi preview` and `pulumi up`")
     .option("-y, --yes", "do not ask after the preview")
     .action(async (file: string, pulumiArgs: string[], options: StackOptions & { yes?: boolean }) => {
+      const stack = await findStack(options);
       if (!options.yes && !process.stdin.isTTY) throw new Error("There is no terminal to ask on. Pass --yes.");
       const confirm = async (): Promise<boolean> => options.yes ?? askUser();
-      await restore(await findStack(options), file, { pulumiArgs, confirm, open: projectRemotes(options.cwd) });
+      await restore(stack, file, { pulumiArgs, confirm, open: projectRemotes(options.cwd) });
       console.log("Done. Check the cluster with `bulkhead verify`, and commit the stack's config.");
     });
 }

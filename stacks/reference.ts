@@ -64,7 +64,8 @@ function referencePage(): string {
 
 Keys go under \`config:\` in \`stacks/Pulumi.<stack>.yaml\` with the prefix \`bulkhead:\`, as in the
 [example](../stacks/Pulumi.ssh.yaml). \`Cluster\` takes the same settings as arguments. A change takes effect on the next
-\`up\` or is refused at preview, and every problem is reported at once. Editors can check a stack's file against
+\`up\` or is refused at preview. All wrong values are reported together, and then what the stack's history forbids. Editors
+can check a stack's file against
 [config.schema.json](../stacks/config.schema.json). \`npm run reference\` writes that schema and this page.
 
 | Key | Default | Meaning |

@@ -38,7 +38,7 @@ export function checkArgs({ nodes: given, ...rest }: Omit<ClusterArgs, "ca" | "e
   const { early, late } = splitLate(withStackConfig(rest), lateKeys);
   const parsed = parseEach(clusterSettingsSchema, early);
   const nodes = given.map(({ host, ...node }, index) => {
-    const own = splitLate(node, ["authorizedKeys"]);
+    const own = splitLate(node, ["authorizedKeys"], ["nodes", index]);
     return { host, late: own.late, ...parseEach(nodeSchema, own.early, ["nodes", index]) };
   });
   refuse([

@@ -1,17 +1,23 @@
 // Settings that hold an output or a promise are checked once it is known. The others are checked at once, together.
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { parseOrRefuse } from "../plan/problems";
+import { keyOf, parseOrRefuse, refuse } from "../plan/problems";
 
 export const isLate = (value: unknown): boolean =>
   pulumi.Output.isInstance(value) ||
   value instanceof Promise ||
   (typeof value === "object" && value !== null && Object.values(value).some(isLate));
 
-/** Takes those of `keys` that are late out of `args`. */
-export function splitLate(args: object, keys: readonly string[]): { early: object; late: Record<string, unknown> } {
+/** Takes those of `keys` that are late out of `args`. Any other that is late is refused. */
+export function splitLate(
+  args: object,
+  keys: readonly string[],
+  path: PropertyKey[] = [],
+): { early: object; late: Record<string, unknown> } {
   const entries = Object.entries(args);
-  const late = entries.filter(([key, value]) => keys.includes(key) && isLate(value));
+  const late = entries.filter(([, value]) => isLate(value));
+  const message = `Give a plain value. Outputs and promises are taken in: ${keys.join(", ")}.`;
+  refuse(late.filter(([key]) => !keys.includes(key)).map(([key]) => ({ key: keyOf([...path, key]), message })));
   return {
     early: Object.fromEntries(entries.filter((entry) => !late.includes(entry))),
     late: Object.fromEntries(late),

@@ -94,13 +94,13 @@ export function planAccount(
   account: string,
   keys: string[],
   logins: SshLogin[],
-  { key, allowLockout }: { key: string; allowLockout?: boolean },
+  { key, optIn, allowLockout }: { key: string; optIn: string; allowLockout?: boolean },
 ): { keys: string; revocable: string; locksOut: boolean } {
   const lockout = lockoutReason(account, keys, logins);
   if (lockout !== undefined && !allowLockout) {
     const message =
       `These keys for "${account}" could lock Pulumi out. ${lockout} Keep that key as it is, or let Pulumi log in ` +
-      "as another account, or opt in with allowLockout (allowSshLockout in stack config).";
+      `as another account, or opt in with ${optIn}.`;
     refuse([{ key, message }]);
   }
   return {

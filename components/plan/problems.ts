@@ -25,7 +25,7 @@ export function refuse(problems: Problem[]): void {
   if (problems.length > 0) throw new ConfigError(problems);
 }
 
-const keyOf = (path: PropertyKey[]): string => z.core.toDotPath(path);
+export const keyOf = (path: PropertyKey[]): string => z.core.toDotPath(path);
 
 function unknownKey(path: PropertyKey[], known: string[] = []): Problem {
   const simple = (key: PropertyKey | undefined): string =>

@@ -24,7 +24,7 @@ const kubernetesVersion = text
   .transform((version) => version.replace(/^v/i, ""))
   .superRefine((version, context) => {
     if (/^[\d.]+$/.test(version) && version.split(".").length < 3) {
-      context.addIssue(`YAML reads ${version} as a number. Give the patch release too, such as "1.34.3".`);
+      context.addIssue(`${version} has no patch release. Give all three numbers, such as "1.34.3".`);
     } else if (!/^1\.\d+\.\d+$/.test(version) || !semver.valid(version)) {
       context.addIssue('Give a full version, such as "1.34.3".');
     } else if (semver.lt(version, "1.32.0")) {

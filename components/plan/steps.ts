@@ -121,8 +121,8 @@ export function keyFiles(
   const files = Object.keys(accounts)
     .sort()
     .flatMap((account) => {
-      const key = `authorizedKeys.${account} on ${node}`;
-      const { keys, revocable } = planAccount(account, accounts[account]!, logins, { key, allowLockout });
+      const lockout = { key: `authorizedKeys.${account} on ${node}`, optIn: "allowSshLockout", allowLockout };
+      const { keys, revocable } = planAccount(account, accounts[account]!, logins, lockout);
       return [
         [`keys.${account}`, keys],
         [`revocable.${account}`, revocable],

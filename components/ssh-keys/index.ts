@@ -44,6 +44,7 @@ export class AuthorizedKeys extends pulumi.ComponentResource {
       const logins = [...own.filter(({ direct }) => direct), ...others];
       const { locksOut, ...files } = planAccount(account, lines, logins, {
         key: name,
+        optIn: "allowLockout",
         allowLockout: args.allowLockout,
       });
       return { files, undo: locksOut ? undefined : unsetKeysScript() };

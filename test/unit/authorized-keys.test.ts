@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import sshpk from "sshpk";
 import { authorizedKeysSchema, lockoutReason, locksOut, revocableKeys } from "../../components/plan/authorized-keys";
+import { keyFiles } from "../../components/plan/steps";
 import { sshKeyPair } from "../support/ssh-key-pair";
 
 const [one, two] = [sshKeyPair("one@laptop"), sshKeyPair("two")];
@@ -103,4 +104,9 @@ describe("locking Pulumi out", () => {
     expect(revocableKeys("ops", keys, [login])).toEqual([two.blob]);
     expect(revocableKeys("root", keys, [login])).toEqual([one.blob, two.blob]);
   });
+});
+
+test("a cluster's refusal of a lockout names the cluster's own setting", () => {
+  const logins = [{ user: "ops", publicKey: one.publicKey, direct: true }];
+  expect(() => keyFiles("w1", { ops: [] }, logins, false)).toThrow(/ops on w1: .* opt in with allowSshLockout\.$/);
 });

@@ -51,3 +51,12 @@ test("a bad one is refused by its key, before any step", async () => {
   expect(all).toContain("apiServer.certSANs[1]: Give a name or address.");
   expect(all).not.toContain("-prepare");
 });
+
+test.each([
+  [{ hardening: { podSecurity: false } }, "hardening: Give a plain value."],
+  [{ hostKey: "ssh-ed25519 nonsense" }, 'SshHost["10.213.0.25'],
+])("%j is refused at preview with %s", async (changes, message) => {
+  const { exitCode, all } = await run(["preview"], { late: true, ...changes });
+  expect(exitCode).not.toBe(0);
+  expect(all).toContain(message);
+});

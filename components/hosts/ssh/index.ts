@@ -46,7 +46,9 @@ export class SshHost implements Host {
   readonly #usesAgent: boolean;
 
   constructor(args: SshHostArgs) {
-    const plan = pulumi.output(args).apply((given) => planSshHost(parseOrRefuse(argsSchema, given, ["SshHost"])));
+    const plan = pulumi
+      .output(args)
+      .apply((given) => planSshHost(parseOrRefuse(argsSchema, given, ["SshHost", given.address])));
     this.access = pulumi.secret(plan.access);
     // A preview that lacks the key must still learn the address.
     this.address = pulumi.output(args.address).apply((given) => given.trim());

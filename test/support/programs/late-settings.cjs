@@ -21,6 +21,7 @@ const cluster = new Cluster("cluster", {
   controlPlaneEndpoint: from.endpoint,
   apiServer: { certSANs: ["plain.example.com", from.name] },
   oidc: { issuerUrl: from.issuer, clientId: "kubernetes" },
+  hardening: given.hardening && from.hardening,
   authorizedKeys: { ops: [from.key] },
   nodes: [
     { name: "cp1", role: "control-plane", host: host("10.213.0.251") },

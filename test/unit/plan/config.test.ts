@@ -39,7 +39,7 @@ test("every problem comes at once, with its key and the fix", () => {
   });
   expect(found).toEqual([
     "podsubnet: Unknown key. Write podSubnet.",
-    expect.stringMatching(/^kubernetesVersion: YAML reads 1.3 as a number/),
+    expect.stringMatching(/^kubernetesVersion: 1.3 has no patch release/),
     expect.stringMatching(/^nodes\[1\].hostKey: This is a private key/),
     expect.stringMatching(/^nodes\[2\].name: Use letters/),
     expect.stringMatching(/^nodes\[2\].rol: Unknown key/),
