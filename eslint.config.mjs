@@ -57,7 +57,7 @@ export default typescript.config(
     rules: { "@typescript-eslint/no-explicit-any": "off", "@typescript-eslint/no-require-imports": "off" },
   },
   {
-    files: sources.map((folder) => `${folder}/**/*.ts`),
+    files: ["**/*.ts"],
     plugins: { "import-x": importX },
     settings: {
       "import-x/extensions": [".ts"],
@@ -65,13 +65,20 @@ export default typescript.config(
         createNodeResolver({ extensions: [".ts", ".js"], extensionAlias: { ".js": [".ts", ".js"] } }),
       ],
     },
-    rules: {
-      "import-x/no-restricted-paths": ["error", { basePath: import.meta.dirname, zones: boundaries }],
-    },
   },
   {
     files: sources.map((folder) => `${folder}/**/*.ts`),
-    rules: { "import-x/no-cycle": ["error", { ignoreExternal: true }] },
+    rules: {
+      "import-x/no-restricted-paths": ["error", { basePath: import.meta.dirname, zones: boundaries }],
+      "import-x/no-cycle": ["error", { ignoreExternal: true }],
+    },
+  },
+  {
+    // tsc does not read the tests, and CI runs only some journeys, so nothing else would notice a name that has gone.
+    files: ["test/**/*.ts"],
+    languageOptions: { globals: { NodeJS: "readonly" } },
+    settings: { "import-x/ignore": ["node_modules"] },
+    rules: { "no-undef": "error", "import-x/named": "error" },
   },
   {
     files: ["components/**", "cli/**", "stacks/**"],

@@ -111,7 +111,7 @@ async function killWhen(child: execa.ExecaChildProcess, file: string) {
 
   it("leaves nothing of an up that was killed while it installed Debian", async () => {
     const checkout = newCheckout({ warm: false });
-    const up = execa("node", ["-e", program, "--", "up", "--bare"], { cwd: checkout });
+    const up = execa("node", ["dist/cli/main.js", "lab", "up", "--bare"], { cwd: checkout });
     await killWhen(up, path.join(checkout, ".bulkhead/cache/debian-bare.partial/root/var/lib/dpkg/info/dpkg.list"));
     await lab(checkout, "down");
     expect(await traces(checkout)).toEqual(nothing);

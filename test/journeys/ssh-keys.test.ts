@@ -1,7 +1,8 @@
 import path from "node:path";
 import { Client, type ConnectConfig } from "ssh2";
 import sshpk from "sshpk";
-import { lineDigest, parseSurvey, setKeysScript, surveyScript } from "../../components/ssh-keys/scripts";
+import { setKeysScript } from "../../components/hosts/bundle";
+import { lineDigest, parseSurvey, surveyScript } from "../../components/ssh-keys/scripts";
 import { bootHosts, execOnHost, type LabHost, labLogin, removeHosts } from "../../lab";
 import { LabStack } from "../../lab/pulumi";
 import { describeInLab } from "../support/cluster";
