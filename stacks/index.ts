@@ -4,13 +4,10 @@ import type { Cluster } from "../components";
 import { azureStack } from "./azure";
 import { projectConfig, readStackConfig } from "./config";
 import { configSizeWarning } from "./config-size";
+import { silenceSdkTracing } from "./sdk-tracing";
 import { sshStack } from "./ssh";
 
-// Pulumi's SDK formats a stack trace for each of its promises, and stores one in state with each resource.
-if (!process.env.BULKHEAD_TRACE) {
-  Error.stackTraceLimit = 0;
-  Error.prepareStackTrace = String;
-}
+if (!process.env.BULKHEAD_TRACE) silenceSdkTracing();
 
 async function createCluster(): Promise<Cluster> {
   const warning = configSizeWarning(process.env.PULUMI_CONFIG ?? "");
