@@ -9,7 +9,8 @@ echo $$ >supervisor.pid
 rebooted=129
 
 mkdir -p root
-rm -rf work runc
+# Not runc itself, which whoever waits for this boot may be creating.
+rm -rf work runc/host
 mkdir work
 # "volatile" makes fsync free, so etcd keeps its deadlines on a disk that many hosts share.
 mount -t overlay overlay -o "lowerdir=$layers,upperdir=disk,workdir=work,volatile" root
