@@ -4,6 +4,7 @@ import sshpk from "sshpk";
 import { packageRoot } from "../components/package-files";
 import { toAddress, toNumber } from "../components/plan/ranges";
 import { bootHosts, removeHosts, type LabHost } from "../lab";
+import { setCpuWeight } from "../lab/hosts/cpu";
 import { LabStack } from "../lab/pulumi";
 import { labSecretPaths, labStackConfig } from "../lab/stack-config";
 import { runBareKubeadm, stageBareKubeadm } from "./bare";
@@ -27,7 +28,11 @@ async function withStack<T>(name: string, work: (stack: LabStack) => Promise<T>,
 
 async function withHosts<T>(names: string[], work: (hosts: LabHost[]) => Promise<T>): Promise<T> {
   await removeHosts(names);
-  return work(await bootHosts(names)).finally(() => removeHosts(names));
+  const hosts = await bootHosts(names);
+  // A real control plane has processors of its own. With one share in fifty, its API server times out.
+  return setCpuWeight(names[0]!, names.length)
+    .then(() => work(hosts))
+    .finally(() => removeHosts(names));
 }
 
 const timeBareKubeadm = (count: number): Promise<Build> =>

@@ -4,6 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as lab from "../../lab";
+import { setCpuWeight } from "../../lab/hosts/cpu";
 import { labId } from "../../lab/paths";
 
 const names = ["lab-a", "lab-b"];
@@ -98,6 +99,13 @@ function bootInAnotherProcess(hosts: string[]) {
     expect(memoryCgroup(JSON.parse(state.stdout).pid)).toContain(
       path.join(memoryCgroup("self"), `bulkhead-${labId}-lab-a`),
     );
+  });
+
+  it("can be given a greater claim on the processors than their neighbours", async () => {
+    const weight = async (name: string) => Number(await sh(name, "cat /sys/fs/cgroup/{cpu.weight,cpu/cpu.shares}"));
+    await setCpuWeight("lab-a", 50);
+    expect(await weight("lab-b")).toBeGreaterThan(0);
+    expect(await weight("lab-a")).toBeGreaterThan(10 * (await weight("lab-b")));
   });
 
   const dirty =
