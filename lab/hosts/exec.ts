@@ -10,12 +10,17 @@ export interface ExecResult {
   stderr: string;
 }
 
+/** The arguments that point runc at a container host's state. */
+export function runcRoot(name: string): string[] {
+  requireRecord(name);
+  return ["--root", path.join(hostDir(name), "runc")];
+}
+
 /** The arguments of runc that run a command on a container host as root. */
 export function execArguments(name: string, argv: string[], { tty = false } = {}): string[] {
-  requireRecord(name);
   // Under cgroup v2, a process in the host's top cgroup would stop systemd from handing controllers down.
   const cgroup = fs.existsSync("/sys/fs/cgroup/cgroup.controllers") ? ["--cgroup=init.scope"] : [];
-  return ["--root", path.join(hostDir(name), "runc"), "exec", ...cgroup, ...(tty ? ["--tty"] : []), "host", ...argv];
+  return [...runcRoot(name), "exec", ...cgroup, ...(tty ? ["--tty"] : []), "host", ...argv];
 }
 
 function withoutFinalNewline(output: Buffer): string {
