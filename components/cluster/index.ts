@@ -58,7 +58,11 @@ export class Cluster extends pulumi.ComponentResource {
     const declared = declare(checked, pki, nodes);
     const ledger = keepRecord<Declaration, Ledger>(
       `${name}-ledger`,
-      { declared, review: reviewRequest, fields: ["members", "rollout", "revision", "revisions", "clusterId"] },
+      {
+        declared,
+        review: reviewRequest,
+        fields: ["members", "rollout", "revision", "revisions", "clusterId", "edition"],
+      },
       { parent: this },
     );
     // Under --target, a ledger from 0.1.0 may be left as it is.

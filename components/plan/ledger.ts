@@ -44,6 +44,8 @@ export interface Ledger {
   declared: Declaration;
   /** Made once, from the first CAs, and kept whatever becomes of them. A ledger from 0.1.0 has it as `fixed.pki`. */
   clusterId?: string;
+  /** The edition of the defaults that it was founded with. A ledger from before the second has none. */
+  edition?: number;
   /** Counts the requests that restart or drain nodes. */
   rollout: number;
   /**
@@ -63,6 +65,9 @@ export interface Review<T> {
   record: T;
   problems: Problem[];
 }
+
+/** Raised with each default that could break a running workload, and so is for new clusters only. */
+const currentEdition = 2;
 
 /** How the engine spells a string that a preview does not know yet. */
 const unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
@@ -126,7 +131,8 @@ function countRevisions(old: Ledger | undefined, declared: Declaration): Record<
 /** Holds what is asked for against all that was ever asked for. It runs before any step. */
 export function reviewRequest(old: Ledger | undefined, declared: Declaration): Review<Ledger> {
   const clusterId = old?.clusterId ?? (old?.declared ?? declared).fixed.pki;
-  const kept = { declared, clusterId, revisions: countRevisions(old, declared) };
+  const edition = old ? (old.edition ?? 1) : currentEdition;
+  const kept = { declared, clusterId, edition, revisions: countRevisions(old, declared) };
   if (!old) {
     const members = live(declared).map((node) => ({ name: node.name, since: 0, arrival: 0 }));
     return { record: { ...kept, rollout: 0, revision: 0, members, retired: {} }, problems: [] };
