@@ -70,6 +70,7 @@ export function labCommand(): Command {
     .option("--kubernetes-version <version>", "the release that new hosts have installed", defaultKubernetesVersion)
     .option("--bare", "new hosts have nothing of Kubernetes")
     .option("--current", "new hosts have containerd 2, and the etcd and CoreDNS that kubeadm names")
+    .option("--network-policy", "new hosts have the image of the NetworkPolicy engine")
     .option("--vm", "new hosts are bare virtual machines, each with a kernel of its own")
     .option("--ubuntu", "new virtual machines run Ubuntu 24.04")
     .action(up);

@@ -9,9 +9,12 @@ export const cniPluginsVersion = "1.1.1";
 /** What the current flavour compiles. Its etcd is the one that each kubeadm names. */
 export const currentContainerdVersion = "2.2.3";
 export const currentCorednsVersion = "1.12.1";
+export const policyEngineVersion = "0.8.0";
 export const goVersion = "1.26";
 
 export interface Flavour {
   /** containerd 2, and the etcd and CoreDNS that kubeadm itself names. They are compiled, which needs Go. */
   current?: boolean;
+  /** The image of the NetworkPolicy engine, which is compiled too. */
+  networkPolicy?: boolean;
 }

@@ -8,6 +8,15 @@ import { isInstalled } from "../setup/machine";
 import { run } from "../setup/run";
 import { goVersion } from "../versions";
 
+/** A change to a copy of one of the modules that a program depends on. */
+export interface GoPatch {
+  module: string;
+  file: string;
+  replace: [from: string, to: string];
+  /** The source of a file that goes beside it. */
+  addition: string;
+}
+
 export interface GoRecipe {
   name: string;
   version: string;
@@ -17,6 +26,7 @@ export interface GoRecipe {
   programs: Record<string, string>;
   /** The source of a main package of the lab's own. */
   main?: string;
+  patch?: GoPatch;
   tags?: string[];
   /** Values that the linker gives to string variables. */
   variables?: Record<string, string>;
@@ -35,7 +45,7 @@ const goEnvironment: NodeJS.ProcessEnv = {
 async function goPath(): Promise<string> {
   if (isInstalled("go")) return "go";
   if (!isInstalled("micromamba")) {
-    throw new Error(`The lab's current flavour needs Go. Install Go ${goVersion}, or micromamba to fetch it.`);
+    throw new Error(`This flavour of the lab needs Go. Install Go ${goVersion}, or micromamba to fetch it.`);
   }
   const prefix = await cached({
     name: `go-${goVersion}`,
@@ -45,8 +55,19 @@ async function goPath(): Promise<string> {
   return path.join(prefix, "bin/go");
 }
 
+async function patchModule(source: string, patch: GoPatch, go: (...args: string[]) => Promise<string>): Promise<void> {
+  const { Dir: released } = JSON.parse(await go("mod", "download", "-json", patch.module)) as { Dir: string };
+  const file = path.join(source, "patched", patch.file);
+  await fs.cp(released, path.join(source, "patched"), { recursive: true });
+  const text = await fs.readFile(file, "utf8");
+  await fs.rm(file);
+  await fs.writeFile(file, text.replace(...patch.replace));
+  await fs.writeFile(path.join(path.dirname(file), "lab.go"), patch.addition);
+  await go("mod", "edit", `-replace=${patch.module}=./patched`);
+}
+
 async function compile(directory: string, recipe: GoRecipe): Promise<void> {
-  const { version, modules, programs, main, tags = [], variables = {} } = recipe;
+  const { version, modules, programs, main, patch, tags = [], variables = {} } = recipe;
   const program = await goPath();
   const source = path.join(directory, "source");
   const go = (...args: string[]): Promise<string> =>
@@ -55,6 +76,7 @@ async function compile(directory: string, recipe: GoRecipe): Promise<void> {
   await go("mod", "init", "lab");
   await go("mod", "edit", ...modules.map((module) => `-require=${module}@v${version}`));
   if (main) await fs.writeFile(path.join(source, "main.go"), main);
+  if (patch) await patchModule(source, patch, go);
   const linker = ["-s", "-w", ...Object.entries(variables).map(([name, value]) => `-X ${name}=${value}`)];
   for (const [name, from] of Object.entries(programs)) {
     const output = path.join(directory, "bin", name);

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import { labFile } from "../paths";
-import { currentContainerdVersion, currentCorednsVersion } from "../versions";
+import { currentContainerdVersion, currentCorednsVersion, policyEngineVersion } from "../versions";
 import { goPrograms } from "./build";
 
 /** The folder that holds containerd, its shim for runc, and ctr. */
@@ -35,4 +35,22 @@ export async function compiledCoredns(): Promise<string> {
     main: readFileSync(labFile("go/coredns.go"), "utf8"),
   });
   return path.join(bin, "coredns");
+}
+
+/** The path of the NetworkPolicy engine. */
+export async function compiledPolicyEngine(): Promise<string> {
+  const module = "sigs.k8s.io/kube-network-policies";
+  const bin = await goPrograms({
+    name: "kube-network-policies",
+    version: policyEngineVersion,
+    modules: [module],
+    programs: { netpol: `${module}/cmd` },
+    patch: {
+      module: "github.com/google/nftables",
+      file: "expr/queue.go",
+      replace: ["(e *Queue) marshal(", "(e *Queue) marshalAsReleased("],
+      addition: readFileSync(labFile("go/nfqueue.go"), "utf8"),
+    },
+  });
+  return path.join(bin, "netpol");
 }

@@ -31,6 +31,9 @@ shadow /proc/sys/kernel/random/boot_id </proc/sys/kernel/random/uuid
 shadow /proc/swaps <<<'Filename Type Size Used Priority'
 shadow /proc/sysrq-trigger </dev/null
 ln -s null /dev/kmsg
+# For wireguard-go, where the kernel has no WireGuard.
+mkdir /dev/net
+mknod /dev/net/tun c 10 200
 
 # A pod that ignores SIGTERM would hold up a reboot for 90 seconds, and one that systemd lost track of for 90 more.
 drop_in cri-containerd-.scope '[Scope]' 'TimeoutStopSec=2'

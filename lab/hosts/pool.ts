@@ -28,6 +28,8 @@ export interface BootOptions {
   bare?: boolean;
   /** A new host has containerd 2, and the etcd and CoreDNS that kubeadm names. */
   current?: boolean;
+  /** Prepared hosts also have the image of the NetworkPolicy engine. */
+  networkPolicy?: boolean;
   /** A new host is a virtual machine, with a kernel of its own. It is always bare. */
   vm?: boolean;
   /** A new virtual machine runs Ubuntu 24.04. */
@@ -67,7 +69,9 @@ async function hostMaker(options: BootOptions): Promise<(name: string, address: 
     return (name, address) => createGuest(name, address, image);
   }
   if (options.ubuntu) throw new Error('Only a virtual machine can run Ubuntu: ask for "vm" too.');
-  const system = await (bare ? bareSystem() : preparedSystem(kubernetesVersion, { current }));
+  const system = await (bare
+    ? bareSystem()
+    : preparedSystem(kubernetesVersion, { current, networkPolicy: options.networkPolicy }));
   return (name, address) => createDisk(name, address, system);
 }
 

@@ -1,11 +1,11 @@
 import path from "node:path";
-import { compiledCoredns } from "../go/programs";
+import { compiledCoredns, compiledPolicyEngine } from "../go/programs";
 import { cached } from "../setup/cache";
 import { run } from "../setup/run";
 import type { Tree } from "../setup/tree";
 import { debianParts } from "../systems/debian";
 import { controlPlanePrograms, corednsPath, kubernetesBinaries } from "../tools";
-import type { Flavour } from "../versions";
+import { type Flavour, policyEngineVersion } from "../versions";
 import { etcdImage } from "./etcd";
 import { busybox, libraries, programs, skeleton } from "./layers";
 import { corednsTag, etcdTag, imageRepository, testImage } from "./names";
@@ -37,7 +37,15 @@ function rootProgramImage(name: string, tag: string, program: string, { below = 
   };
 }
 
-async function describeImages(version: string, { current }: Flavour): Promise<Image[]> {
+async function policyEngineImage(): Promise<Image> {
+  return {
+    name: `${imageRepository}/kube-network-policies:v${policyEngineVersion}`,
+    command: ["/bin/netpol"],
+    layers: [skeleton, { "/bin/netpol": { copy: await compiledPolicyEngine() } }],
+  };
+}
+
+async function describeImages(version: string, { current, networkPolicy }: Flavour): Promise<Image[]> {
   const [bin, coredns, parts] = await Promise.all([
     kubernetesBinaries(version),
     current ? compiledCoredns() : corednsPath(),
@@ -57,6 +65,7 @@ async function describeImages(version: string, { current }: Flavour): Promise<Im
     rootProgramImage("coredns", tags.coredns, coredns, { below: [current ? skeleton : base] }),
     rootProgramImage("pause", tags.pause, `${parts}/usr/bin/catatonit`, { flags: ["-P"] }),
     { name: testImage, command: [], layers: [shell] },
+    ...(networkPolicy ? [await policyEngineImage()] : []),
   ];
 }
 

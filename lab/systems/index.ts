@@ -22,12 +22,12 @@ export async function bareSystem(): Promise<System> {
   return { layers: [await bareDebian()] };
 }
 
-export async function preparedSystem(version: string, { current }: Flavour = {}): Promise<System> {
+export async function preparedSystem(version: string, { current, networkPolicy }: Flavour = {}): Promise<System> {
   await prepareMachine();
   const parts = await Promise.all([
     preparedDebian(),
     kubernetesPackages(version),
-    imageLayout(version, { current }),
+    imageLayout(version, { current, networkPolicy }),
     ...(current ? [containerdPackage()] : []),
   ]);
   const script = "systems/install-kubernetes.sh";

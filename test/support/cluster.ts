@@ -61,7 +61,7 @@ export class TestCluster {
   static async create(stackName: string, nodes: string[], config = {}, boot: BootOptions = {}) {
     await (await LabStack.open(stackName)).remove();
     const cluster = new TestCluster(await LabStack.open(stackName), boot);
-    cluster.config = { ...labStackConfig([], { current: boot.current }), ...config };
+    cluster.config = { ...labStackConfig([], boot), ...config };
     await cluster.add(nodes);
     return cluster;
   }
