@@ -7,6 +7,7 @@ export interface LabClusterSettings {
   imageRepository: string;
   etcd?: { imageTag: string };
   dns?: { imageTag: string; corefile: string };
+  networkPolicy?: { enforce: boolean };
   kubelet: Record<string, unknown>;
   kubeProxy: Record<string, unknown>;
   ignorePreflightErrors: string[];
@@ -31,11 +32,13 @@ const corefile = `.:53 {
 /** The ordinary cluster options that make up for the lab's shared kernel, shared disk and lack of internet. */
 export function labClusterSettings(): Required<LabClusterSettings>;
 export function labClusterSettings(flavour: Flavour): LabClusterSettings;
-export function labClusterSettings({ current }: Flavour = {}): LabClusterSettings {
+export function labClusterSettings({ current, networkPolicy }: Flavour = {}): LabClusterSettings {
   return {
     nodeSubnet: labNetwork.subnet,
     imageRepository,
     ...(!current && { etcd: { imageTag: etcdTag }, dns: { imageTag: corednsTag, corefile } }),
+    // Its engine needs Go and two minutes to compile, so hosts have the image only on request.
+    ...(!networkPolicy && { networkPolicy: { enforce: false } }),
     kubelet: {
       failSwapOn: false,
       // The disk is the machine's, and an image that is collected cannot be pulled again.

@@ -13,6 +13,7 @@ import type {
   HardeningArgs,
   HttpProxyArgs,
   Integer,
+  NetworkPolicyArgs,
   OidcArgs,
   PackagesArgs,
   PodNetworkArgs,
@@ -72,6 +73,8 @@ export interface ClusterArgs {
   dnsDomain?: string;
   /** How pods reach each other. */
   podNetwork?: PodNetworkArgs;
+  /** Whether NetworkPolicy objects take effect. */
+  networkPolicy?: NetworkPolicyArgs;
 
   /** Your load balancer, as host or host:port. Without one each node balances by itself. Fixed for life. */
   controlPlaneEndpoint?: pulumi.Input<string | undefined>;

@@ -2,6 +2,7 @@ import { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
 import { createLeaf } from "../pki/certificates";
 import { ClusterPki } from "../pki/cluster-pki";
+import { containmentWarning } from "../plan/containment";
 import { adminGroups } from "../plan/core-bindings";
 import type { ControllerAccount, Inventory, SshLogin } from "../plan/inventory";
 import { kubeconfig } from "../plan/kubeconfig";
@@ -75,6 +76,10 @@ export class Cluster extends pulumi.ComponentResource {
     );
     const warning = versionWarning(settings.kubernetesVersion);
     if (warning) void pulumi.log.warn(warning, this);
+    ledger.edition.apply((edition) => {
+      const unenforced = containmentWarning(settings, edition);
+      if (unenforced) void pulumi.log.warn(unenforced, this);
+    });
 
     const admin = this.#admin("admin", adminGroups.people);
     this.kubeconfig = admin.kubeconfig;

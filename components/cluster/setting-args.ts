@@ -13,6 +13,19 @@ export interface PodNetworkArgs {
   hostRoutes?: Flag;
   /** What pods may not reach: `range` or `ip:port`. */
   blockedAddresses?: string[];
+  /** Drop pod traffic with a forged sender. On in a new cluster, and with `networkPolicy.enforce: true`. */
+  antiSpoofing?: Flag;
+  /** `wireguard` encrypts pod traffic between nodes. `none` by default. */
+  encryption?: "none" | "wireguard";
+  /** Addresses of former nodes that may reach the cluster again. */
+  neverCutOff?: string[];
+}
+
+export interface NetworkPolicyArgs {
+  /** Run the NetworkPolicy engine. On in a new cluster with `routed`. */
+  enforce?: Flag;
+  /** Overrides the image of kube-network-policies. */
+  image?: string;
 }
 
 export interface ComponentArgs {

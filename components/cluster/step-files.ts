@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { bundle } from "../hosts/bundle";
 import type { ClusterPki } from "../pki/cluster-pki";
 import { apiServerFiles } from "../plan/api-server-files";
+import { containmentFiles } from "../plan/containment";
 import { coreBindings } from "../plan/core-bindings";
 import type { PlannedNode } from "../plan/nodes";
 import type { ClusterSettings } from "../plan/settings";
@@ -19,27 +20,28 @@ interface StepFilesArgs extends Settings {
   pki: ClusterPki;
   nodes: ClusterNode[];
   externalEndpoint: pulumi.Input<string | undefined>;
+  ledger: { edition: pulumi.Output<number | undefined> };
 }
 
 /** The files that each step finds in its working directory. */
 export class StepFiles {
   private readonly planned: pulumi.Output<PlannedNode[]>;
-  private readonly toPrepare: pulumi.Output<[ClusterSettings, string[]]>;
+  private readonly toPrepare: pulumi.Output<[ClusterSettings, string[], number | undefined]>;
 
   constructor(
     private readonly args: StepFilesArgs,
     controlPlanes: pulumi.Output<string[]>,
   ) {
     this.planned = pulumi.all(args.nodes.map((node) => node.planned));
-    this.toPrepare = pulumi.all([args.forNodes, controlPlanes]);
+    this.toPrepare = pulumi.all([args.forNodes, controlPlanes, args.ledger.edition]);
   }
 
   prepare(node: ClusterNode): Files {
     return pulumi
       .all([this.toPrepare, node.host.address])
-      .apply(([[settings, controlPlanes], address]): Record<string, string> => ({
+      .apply(([[settings, controlPlanes, edition], address]): Record<string, string> => ({
         ...bundle().files,
-        ...plan.prepareFiles(settings, address, controlPlanes),
+        ...plan.prepareFiles(settings, address, controlPlanes, edition),
         ...(node.isControlPlane && { "images.json": plan.imagesFile(settings) }),
       }));
   }
@@ -67,6 +69,10 @@ export class StepFiles {
       "declared.json": this.planned.apply((planned) => plan.declaredNodes(planned, detail)),
       "core-bindings.json": JSON.stringify(coreBindings),
     };
+  }
+
+  containment(): Values {
+    return this.toPrepare.apply(([settings, , edition]) => containmentFiles(settings, edition));
   }
 
   keys(node: ClusterNode): Files {

@@ -124,7 +124,11 @@ export class Steps {
     // Any number of nodes may be drained, and each drain has a deadline of its own.
     return {
       ...this.step("settle", 5100, node, plan.settleSettings(settings), own),
-      files: merge(this.files.membership({ marks: true }), corefile ? { Corefile: corefile } : {}),
+      files: merge(
+        this.files.membership({ marks: true }),
+        this.files.containment(),
+        corefile ? { Corefile: corefile } : {},
+      ),
     };
   }
 

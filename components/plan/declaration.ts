@@ -1,5 +1,6 @@
 import { writingKey } from "./api-server-files";
 import type { Commitment } from "./commitment";
+import { containmentFiles, guardsOf } from "./containment";
 import { digest } from "./digest";
 import { fixedSettings } from "./fixed";
 import { clusterConfiguration, kubeletConfiguration, kubeProxyConfiguration } from "./kubeadm";
@@ -42,12 +43,15 @@ export function stepDigests(
   const balanced = settings.controlPlaneEndpoint ? [] : members.filter((node) => node.role !== "worker" && !node.lost);
   const marks = sorted.map(({ pool, labels, taints }) => ({ pool, labels, taints }));
 
-  const prepare = digest(salt, scripts, prepareSettings(settings), podNetwork, balanced);
+  // The ledger has yet to say which edition this is, so both count.
+  const spoofing = [1, 2].map((edition) => guardsOf(settings, edition).antiSpoofing);
+  const network = { ...podNetwork, neverCutOff: undefined, spoofing };
+  const prepare = digest(salt, scripts, prepareSettings(settings), network, balanced);
   const runtime = { httpProxy, imageRepository, containerd };
   const restart = digest(salt, scripts, kubernetesVersion, reboot, kubeletRevision(settings), runtime, certificates);
   const admit = digest(members, settings.encryptionKey, writingKey(settings), settings.repair, settings.restoredFrom);
   // It ends by trying the pod network, so it follows whatever was done to a host.
-  const settle = digest(prepare, restart, admit, marks, settleSettings(settings));
+  const settle = digest(prepare, restart, admit, marks, settleSettings(settings), containmentFiles(settings, 2));
   return { prepare, restart, admit, settle };
 }
 

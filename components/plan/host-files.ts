@@ -1,4 +1,5 @@
-import { localEndpoint } from "./kubeadm";
+import type { Guards } from "./containment";
+import { localEndpoint, nodeEndpoint } from "./kubeadm";
 import { podRangeOf, sizeOf, startOf } from "./ranges";
 import type { ClusterSettings } from "./settings";
 
@@ -24,8 +25,19 @@ export function haproxyConfig(controlPlaneAddresses: string[]): string {
   ].join("\n");
 }
 
+/** A pod's link has a route to that pod alone. The ranges of other nodes are left to pins.sh. */
+function sourceRules(settings: ClusterSettings, address: string): string[] {
+  return [
+    "chain sources { type filter hook prerouting priority -310;",
+    'iifname "veth*" fib saddr . iif oif missing drop',
+    `iifname != "veth*" iifname != "lo" ip saddr ${podRangeOf(address, { ...settings, nodeSubnet: settings.nodeSubnet! })} drop`,
+    "}",
+  ];
+}
+
 /** Replaces Bulkhead's own table in one transaction and leaves the others alone. */
-export function firewallRules({ podNetwork, podSubnet, nodeSubnet }: ClusterSettings): string {
+export function firewallRules(settings: ClusterSettings, address: string, guards: Guards): string {
+  const { podNetwork, podSubnet, nodeSubnet } = settings;
   const blocks = podNetwork.blockedAddresses.map((blocked) => {
     const [target, port] = blocked.split(":");
     return `ip daddr ${target}${port ? ` tcp dport ${port}` : ""} drop`;
@@ -35,6 +47,7 @@ export function firewallRules({ podNetwork, podSubnet, nodeSubnet }: ClusterSett
     "table ip bulkhead",
     "delete table ip bulkhead",
     "table ip bulkhead {",
+    ...(guards.antiSpoofing ? sourceRules(settings, address) : []),
     "chain blocked { type filter hook forward priority -10;",
     ...blocks,
     "}",
@@ -47,8 +60,8 @@ export function firewallRules({ podNetwork, podSubnet, nodeSubnet }: ClusterSett
 }
 
 /** What network.sh reads at every boot. */
-export function networkFacts(settings: ClusterSettings, address: string): string {
-  const { podNetwork, nodeSubnet, podSubnet, nodeCidrMaskSize } = settings;
+export function networkFacts(settings: ClusterSettings, address: string, { antiSpoofing }: Guards): string {
+  const { podNetwork, nodeSubnet, podSubnet, serviceSubnet, nodeCidrMaskSize } = settings;
   const routed = podNetwork.type === "routed" && nodeSubnet !== undefined;
   return JSON.stringify({
     address,
@@ -57,5 +70,7 @@ export function networkFacts(settings: ClusterSettings, address: string): string
       routed && podNetwork.hostRoutes
         ? { nodes: startOf(nodeSubnet), pods: startOf(podSubnet), count: sizeOf(nodeSubnet), mask: nodeCidrMaskSize }
         : undefined,
+    ...(routed && { nodeSubnet, podSubnet, serviceSubnet, endpoint: nodeEndpoint(settings), antiSpoofing }),
+    encrypted: podNetwork.encryption === "wireguard",
   });
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { authorizedKeysSchema } from "./authorized-keys";
+import { containmentProblems } from "./containment";
 import { address, dnsName, flag, integer, maxNodes, oneOf, text } from "./fields";
 import type { Problem } from "./problems";
 import { addressProblem, rangeProblems } from "./ranges";
@@ -79,6 +80,7 @@ export function clusterProblems(settings: Partial<ClusterSettings>, nodes: Parti
   const problems = [
     ...rangeProblems(settings, routed),
     ...versionProblems(settings),
+    ...containmentProblems(settings),
     ...repeats(nodes, "name", ", in lower case"),
     ...repeats(nodes, "address", ""),
   ];

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { authorizedKeysSchema } from "./authorized-keys";
 import { controllerSettingsSchema } from "./controller-rbac";
 import {
+  address,
   cidr,
   dnsName,
   dnsNamePattern,
@@ -90,6 +91,15 @@ const imagePath = text
   .transform((value) => value.replace(/\/+$/, "").toLowerCase())
   .pipe(z.string().regex(/^[a-z0-9][\w.:/-]*(?<!:\/\/.*)$/, "Give a registry and path, with no https://."));
 
+const image = text.pipe(
+  z
+    .string()
+    .regex(
+      /^[a-z0-9][a-z0-9.-]*(:\d+)?(\/[a-z0-9][a-z0-9._-]*)+(?=[:@])(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?$/,
+      "Give an image with its registry and a tag or digest, such as registry.example.com/engine:v1.",
+    ),
+);
+
 const blockedAddress = text.refine((value) => {
   const [, target = "", port] = /^(.*?)(?::([1-9]\d*))?$/.exec(value) ?? [];
   const valid = ipaddr.IPv4.isValidFourPartDecimal(target) || ipaddr.IPv4.isValidCIDRFourPartDecimal(target);
@@ -144,6 +154,19 @@ export const clusterSettingsSchema = z.strictObject({
       type: oneOf(["routed", "none"]).default("routed").describe("`none` leaves the CNI to you. Fixed for life."),
       hostRoutes: on("Route pods on the hosts. Turn off where the network has a route table."),
       blockedAddresses: z.array(blockedAddress).default([]).describe("What pods may not reach: `range` or `ip:port`."),
+      antiSpoofing: flag
+        .optional()
+        .describe(
+          "Drop pod traffic with a forged sender. On in a new cluster, and with `networkPolicy.enforce: true`.",
+        ),
+      encryption: oneOf(["none", "wireguard"]).default("none").describe("Encrypts pod traffic between nodes."),
+      neverCutOff: z.array(address).default([]).describe("Addresses of former nodes that may reach the cluster again."),
+    })
+    .prefault({}),
+  networkPolicy: z
+    .strictObject({
+      enforce: flag.optional().describe("Run the NetworkPolicy engine. On in a new cluster with `routed`."),
+      image: image.optional().describe("Overrides the image of kube-network-policies."),
     })
     .prefault({}),
   controlPlaneEndpoint: endpoint

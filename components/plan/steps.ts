@@ -1,5 +1,6 @@
 import { writingKey } from "./api-server-files";
 import { planAccount } from "./authorized-keys";
+import { guardsOf } from "./containment";
 import { digest } from "./digest";
 import { firewallRules, haproxyConfig, networkFacts } from "./host-files";
 import type { SshLogin } from "./inventory";
@@ -58,10 +59,16 @@ export const roleSettings = (settings: ClusterSettings, { role }: NodeSettings):
   ETCD_VERSION: role === "control-plane" ? etcdVersion(settings) : "",
 });
 
-export function prepareFiles(settings: ClusterSettings, address: string, controlPlanes: string[]): Values {
+export function prepareFiles(
+  settings: ClusterSettings,
+  address: string,
+  controlPlanes: string[],
+  edition?: number,
+): Values {
+  const guards = guardsOf(settings, edition);
   return {
-    "network.json": networkFacts(settings, address),
-    "firewall.nft": firewallRules(settings),
+    "network.json": networkFacts(settings, address, guards),
+    "firewall.nft": firewallRules(settings, address, guards),
     ...(!settings.controlPlaneEndpoint && { "haproxy.cfg": haproxyConfig(controlPlanes) }),
   };
 }

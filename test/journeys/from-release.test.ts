@@ -61,6 +61,8 @@ describeInLab("a cluster from the last release", () => {
   beforeAll(async () => {
     release = await unpackRelease();
     cluster = await TestCluster.create("release", nodes, { authorizedKeys: { root: [sshKeyPair().publicKey] } });
+    // The release does not know this key. Its clusters have no engine until they ask for one.
+    delete cluster.config.networkPolicy;
     backup = path.join(cluster.stack.dir, "released.tgz");
   });
   afterAll(async () => {
@@ -92,6 +94,8 @@ describeInLab("a cluster from the last release", () => {
     // The old resource's delete script has run, and has left the keys alone.
     expect(steps).toContain("w1-keys-root");
     expect(await identities()).toEqual(released);
+    expect(cluster.transcript).toContain("NetworkPolicy objects do nothing in this cluster");
+    expect(await cluster.on("w1", "nft list ruleset")).not.toContain("chain sources");
     expect(await cluster.readyNodes()).toEqual(nodes);
     expect(await secretValue(cluster, "kept")).toBe("remembered");
     await expectReach(cluster, "w2", "w1");

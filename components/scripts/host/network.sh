@@ -3,8 +3,9 @@
 set -euo pipefail
 # shellcheck source=../lib/pod-traffic.sh
 source "${BASH_SOURCE%/*}/pod-traffic.sh"
+# shellcheck source=enforce.sh
+source "${BASH_SOURCE%/*}/enforce.sh"
 
-facts=/etc/bulkhead/network.json
 # A protocol number of our own lets `down` find our routes.
 protocol=213
 
@@ -18,9 +19,10 @@ routes() {
 }
 
 cni_config() {
-  local link
-  link=$(ip -o -4 address show to "$(jq -r .address "$facts")" | awk '{ print $2; exit }')
-  jq --argjson mtu "$(ip -j link show "$link" | jq '.[0].mtu')" '{
+  local mtu
+  mtu=$(link_mtu)
+  [[ $(fact encrypted) != true ]] || mtu=$((mtu - tunnel_overhead))
+  jq --argjson mtu "$mtu" '{
     cniVersion: "1.0.0",
     name: "bulkhead",
     plugins: [
@@ -76,9 +78,23 @@ install_cni_config() {
 
 remove_firewall() {
   local table
-  for table in "ip bulkhead" "ip kube-proxy" "ip6 kube-proxy"; do
+  for table in "ip bulkhead" "ip bulkhead-pins" "ip kube-proxy" "ip6 kube-proxy"; do
     nft "delete table $table" 2>/dev/null || true
   done
+}
+
+stop_followers() {
+  systemctl stop bulkhead-follower bulkhead-pins 2>/dev/null || true
+}
+
+# Pins need nodes that hand each other their pods' packets directly, over Ethernet.
+start_followers() {
+  systemctl start --no-block bulkhead-follower
+  if [[ $(fact 'antiSpoofing and .routes != null') == true && $(<"/sys/class/net/$(node_link)/type") == 1 ]]; then
+    systemctl start --no-block bulkhead-pins
+  else
+    delete_table ip bulkhead-pins
+  fi
 }
 
 up() {
@@ -87,10 +103,15 @@ up() {
   install_routes
   is_routed || return 0
   add_probe
+  stop_followers
+  enforce "$list"
+  start_followers
   install_cni_config
 }
 
 down() {
+  stop_followers
+  stop_enforcing
   remove_probe
   remove_routes
   remove_firewall

@@ -14,7 +14,8 @@ meet_neighbour() {
   read -r name address <<<"$NEIGHBOUR"
   [[ -f $state/newcomer ]] || return 0
   is_routed || return 0
-  if ! reaches_probe_of "$address" && host_is_up "$address"; then
+  # The tunnel takes a newcomer at `settle`, which tries it then.
+  if [[ $(jq .encrypted "$state/network.json") != true ]] && ! reaches_probe_of "$address" && host_is_up "$address"; then
     within 15 reaches_probe_of "$address" || fail "$(no_pod_traffic_to "$name" "$address")"
   fi
   rm "$state/newcomer"

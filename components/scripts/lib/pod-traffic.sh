@@ -35,6 +35,8 @@ no_pod_traffic_to() {
   local cause
   if [[ $(</proc/sys/net/ipv4/ip_forward) != 1 ]]; then
     cause="net.ipv4.ip_forward is off on $NODE_NAME."
+  elif [[ -d /sys/class/net/bulkhead-wg ]]; then
+    cause="It goes through WireGuard, so open UDP port 51820 between the nodes, and accept podSubnet in their firewalls."
   elif answers "$(probe_address_of "$2")" 9; then
     cause="The host itself gets through, so either $NODE_NAME's firewall drops forwarded packets or the network drops those"
     cause+=" from pod addresses. Accept podSubnet in both, and turn off source-address checks on the nodes' ports."

@@ -4,6 +4,7 @@
 source ./host.sh
 source ./packages.sh
 source ./runtime.sh
+source ./containment.sh
 
 wait_for_cloud_init
 pass_survey
@@ -14,6 +15,7 @@ renew_repository_key
 install_os_packages
 install_kubernetes_packages
 install_units
+prepare_containment
 install_bundle
 remove_older_scripts
 configure_mirrors

@@ -3,8 +3,8 @@
 # shellcheck disable=SC2016 # jq expands these.
 # shellcheck source-path=SCRIPTDIR/../lib source=../lib/addons.sh
 source /usr/local/lib/bulkhead/addons.sh
-# shellcheck source=../lib/network-check.sh
-source /usr/local/lib/bulkhead/network-check.sh
+# shellcheck source=../lib/network-list.sh
+source /usr/local/lib/bulkhead/network-list.sh
 
 # Usage: once_for NAME VALUE COMMAND... Work that is cut off matches no value, so taking the edit back does it again.
 once_for() {
@@ -93,12 +93,16 @@ converge_addons() {
 
 read_roster
 apply_labels_and_taints
+publish_members
 remove_leavers
+cut_off_leavers
 write_final_roster
 once_for repair "$REPAIR" remove_undeclared_nodes
 apply core-bindings.json
 once_for encryption "$WRITING_KEY" within 300 rewrite_secrets
 # Last, so that no drain meets a restarting kube-proxy and nothing here competes with its start on every node.
 converge_addons
+converge_policy_engine
 wait_for_roster
+wait_for_followers
 check_pod_network

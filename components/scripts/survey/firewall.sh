@@ -4,7 +4,7 @@
 # Prints a command for each of the user's tables that lists its rules.
 firewall_tables() {
   if command -v nft >/dev/null; then
-    nft list tables | grep -E '^table (ip|ip6|inet) ' | grep -vE ' (bulkhead|kube-proxy)$' | sed 's/^/nft list /'
+    nft list tables | grep -E '^table (ip|ip6|inet) ' | grep -vE ' (bulkhead(-[a-z-]+)?|kube-proxy|kube-network-policies)$' | sed 's/^/nft list /'
   elif command -v iptables-nft >/dev/null; then
     echo iptables-nft -S
   fi
