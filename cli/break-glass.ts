@@ -1,115 +1,88 @@
-import { KeyObject, webcrypto, X509Certificate } from "node:crypto";
-import fs from "node:fs";
-import os from "node:os";
-import path from "node:path";
-import { Pkcs10CertificateRequestGenerator } from "@peculiar/x509";
 import { Command, Option } from "commander";
-import { quote } from "shell-quote";
-import YAML from "yaml";
 import { readScript } from "../components/hosts/scripts";
-import { adminBinding, adminGroups } from "../components/plan/core-bindings";
+import { adminGroup } from "../components/plan/access";
+import { adminBinding, pulumiGroup, sharedAdminBinding } from "../components/plan/core-bindings";
 import type { Inventory } from "../components/plan/inventory";
-import { parseKubeconfig } from "./kubeconfig";
-import { proxyUrl, wholeNumber } from "./options";
+import {
+  checkDestination,
+  type Credential,
+  type CredentialOptions,
+  deliver,
+  issueCredential,
+  withCredentialOptions,
+} from "./credential";
+import { wholeNumber } from "./options";
 import { type ControlPlaneChoice, onAnyControlPlane, outputOf } from "./remote/control-plane";
 import { cliScript } from "./remote/scripts";
 import { type ClusterOutputs, findStack, readCluster, type StackOptions, withStackOptions } from "./stack";
 
 const GROUP = "system:masters";
+const NAME = "break-glass";
 
-export interface BreakGlassOptions extends ControlPlaneChoice {
+export interface BreakGlassOptions extends CredentialOptions {
   minutes: number;
-  proxyUrl?: string;
+}
+
+export interface RepairOptions extends ControlPlaneChoice {
+  /** Also restores the shared kubeconfig's binding, and so every copy of that file. */
+  reviveKubeconfig?: boolean;
 }
 
 /** Says in the audit log who broke the glass. */
 const userName = (): string =>
   `bulkhead:break-glass:${(process.env.USER ?? "unknown").replace(/[^\w.-]/g, "_").slice(0, 40)}`;
 
-const base64 = (text: string | Buffer): string => Buffer.from(text).toString("base64");
-
-/** The key is made here and is in the result alone. A control plane sees only the request. */
-export async function breakGlass(
-  { inventory, kubeconfig }: ClusterOutputs,
-  options: BreakGlassOptions,
-): Promise<{ kubeconfig: string; expires: Date }> {
-  const exported = parseKubeconfig(kubeconfig);
-  const algorithm = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
-  const keys = await webcrypto.subtle.generateKey(algorithm, true, ["sign", "verify"]);
-  const request = await Pkcs10CertificateRequestGenerator.create(
-    { name: [{ O: [GROUP] }, { CN: [userName()] }], keys, signingAlgorithm: algorithm },
-    webcrypto,
-  );
-
-  const certificate = await onAnyControlPlane(inventory, options, async (remote) => {
-    const printed = await outputOf(
-      remote,
-      cliScript("scripts/member.sh", "scripts/sign.sh", "scripts/break-glass.sh"),
-      {
-        CLUSTER_ID: inventory.clusterId,
-        REQUEST: request.toString("pem"),
-        MINUTES: String(options.minutes),
-      },
-    );
-    return new X509Certificate(Buffer.from(printed.split("\n").at(-1) ?? "", "base64"));
-  });
-
-  const name = "break-glass";
-  const user = {
-    "client-certificate-data": base64(certificate.toString()),
-    "client-key-data": base64(KeyObject.from(keys.privateKey).export({ type: "pkcs8", format: "pem" })),
-  };
-  for (const { context } of exported.contexts) context.user = name;
-  for (const { cluster } of exported.clusters) cluster["proxy-url"] = options.proxyUrl ?? cluster["proxy-url"];
-  return {
-    kubeconfig: YAML.stringify({ ...exported, users: [{ name, user }] }, { version: "1.1", lineWidth: 0 }),
-    expires: new Date(certificate.validTo),
-  };
+export function breakGlass(cluster: ClusterOutputs, options: BreakGlassOptions): Promise<Credential> {
+  const request = { purpose: NAME, name: NAME, user: userName(), group: GROUP, minutes: options.minutes };
+  return issueCredential(cluster, request, options);
 }
 
-/** Restores the bindings that steps, people and Pulumi rely on. It needs no path from this machine to the API. */
-export function repairBindings(inventory: Inventory, choice: ControlPlaneChoice = {}): Promise<string> {
-  const bindings = ["kubeadm:cluster-admins", ...Object.values(adminGroups)].map(adminBinding);
+/** Restores the bindings that steps and Pulumi rely on. It needs no path from this machine to the API. */
+export function repairBindings(inventory: Inventory, options: RepairOptions = {}): Promise<string> {
+  const shared = inventory.adminKubeconfig === false ? [] : [sharedAdminBinding(inventory.adminGroup ?? adminGroup(1))];
+  const bindings = [adminBinding("kubeadm:cluster-admins"), ...shared, adminBinding(pulumiGroup)];
   const script = [
     readScript("lib/api.sh"),
     cliScript("scripts/member.sh", "scripts/sign.sh", "scripts/repair-bindings.sh"),
   ].join("\n");
-  return onAnyControlPlane(inventory, choice, (remote, { address }) =>
+  return onAnyControlPlane(inventory, options, (remote, { address }) =>
     outputOf(remote, script, {
       CLUSTER_ID: inventory.clusterId,
       ADDRESS: address,
       SUBJECT: `/O=${GROUP}/CN=${userName()}`,
       BINDINGS: bindings.map((binding) => JSON.stringify(binding)).join("\n"),
+      ONLY_CHECK: options.reviveKubeconfig ? "" : (shared[0]?.metadata.name ?? ""),
     }),
   );
 }
 
 async function issue(cluster: ClusterOutputs, options: BreakGlassOptions & { output?: string }): Promise<void> {
-  const { output } = options;
-  if (output !== undefined && output !== "-") {
-    if (fs.existsSync(output)) throw new Error(`${output} exists. Delete it, or choose another name.`);
-    if (!fs.existsSync(path.dirname(output))) throw new Error(`There is no folder ${path.dirname(output)}.`);
-  }
+  checkDestination(options.output);
   const { kubeconfig, expires } = await breakGlass(cluster, options);
   console.error(`This ${GROUP} kubeconfig cannot be revoked. It ends at ${expires.toISOString()}.`);
-  if (output === "-") return void process.stdout.write(kubeconfig);
-  const file = output ?? path.join(fs.mkdtempSync(path.join(os.tmpdir(), "break-glass-")), "kubeconfig");
-  fs.writeFileSync(file, kubeconfig, { flag: "wx", mode: 0o600 });
-  console.log(`export KUBECONFIG=${quote([path.resolve(file)])}`);
+  deliver(kubeconfig, options.output, NAME);
 }
 
 export function breakGlassCommand(): Command {
-  const repair = new Option("--repair", "restore the administrators' bindings, and hand out no credential");
-  return withStackOptions(new Command("break-glass"))
+  const repair = new Option(
+    "--repair",
+    "restore the bindings of Bulkhead's steps and Pulumi, and hand out no credential",
+  );
+  const revive = new Option(
+    "--revive-kubeconfig",
+    "repair, and restore the exported kubeconfig too, stolen copies included",
+  );
+  const issuing = ["minutes", "output", "proxyUrl"];
+  return withCredentialOptions(withStackOptions(new Command(NAME)))
     .description(`issue a ${GROUP} kubeconfig that lasts minutes`)
     .option("--minutes <n>", "how long it lasts, up to 60", wholeNumber(1, 60), 10)
-    .option("-o, --output <file>", "where to write it; - is standard output (default: a new temporary folder)")
-    .option("--proxy-url <url>", "the proxy that it names (default: the exported kubeconfig's)", proxyUrl)
-    .option("--node <name>", "the control plane to ask (default: the first that can)")
-    .addOption(repair.conflicts(["minutes", "output", "proxyUrl"]))
-    .action(async (options: StackOptions & BreakGlassOptions & { output?: string; repair?: boolean }) => {
-      const cluster = await readCluster(await findStack(options));
-      if (options.repair) console.log(await repairBindings(cluster.inventory, options));
-      else await issue(cluster, options);
-    });
+    .addOption(repair.conflicts(issuing))
+    .addOption(revive.conflicts(issuing).implies({ repair: true }))
+    .action(
+      async (options: StackOptions & BreakGlassOptions & RepairOptions & { output?: string; repair?: boolean }) => {
+        const cluster = await readCluster(await findStack(options));
+        if (options.repair) console.log(await repairBindings(cluster.inventory, options));
+        else await issue(cluster, options);
+      },
+    );
 }

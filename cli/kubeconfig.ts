@@ -7,7 +7,11 @@ const clusterSchema = z.looseObject({
   "proxy-url": z.string().optional(),
   "tls-server-name": z.string().optional(),
 });
-const userSchema = z.object({ "client-certificate-data": z.string(), "client-key-data": z.string() });
+/** Empty where the shared admin kubeconfig is turned off. */
+const userSchema = z.object({
+  "client-certificate-data": z.string().default(""),
+  "client-key-data": z.string().default(""),
+});
 const kubeconfigSchema = z.looseObject({
   clusters: z.array(z.object({ name: z.string(), cluster: clusterSchema })),
   users: z.array(z.object({ name: z.string(), user: userSchema })),

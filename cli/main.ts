@@ -4,6 +4,7 @@ import { backupCommand } from "./backup";
 import { breakGlassCommand } from "./break-glass";
 import { checkCommand } from "./check";
 import { labCommand } from "./lab";
+import { kubeconfigCommand } from "./person";
 import { reportCommand } from "./report";
 import { restoreCommand } from "./restore";
 import { verifyCommand } from "./verify";
@@ -15,6 +16,7 @@ const commands = [
   reportCommand,
   backupCommand,
   restoreCommand,
+  kubeconfigCommand,
   breakGlassCommand,
   labCommand,
 ];

@@ -6,6 +6,7 @@ import { Command } from "commander";
 import semver from "semver";
 import type { HostAccess, Inventory } from "../components/plan/inventory";
 import { type Manifest, SNAPSHOT, unpackBackup } from "./backup-file";
+import { checkEncryptionKeys, encryptionKeysIn } from "./backup-keys";
 import { projectRemotes, type RemoteFactory, withRemote } from "./remote";
 import { withScratchFolder } from "./scratch";
 import { findStack, pulumiOutput, readCluster, type Stack, type StackOptions, withStackOptions } from "./stack";
@@ -97,6 +98,12 @@ export async function restore(stack: Stack, file: string, options: RestoreOption
     const manifest = await unpackBackup(file, folder);
     const { inventory } = await readCluster(stack);
     refuseMismatch(file, manifest, inventory);
+    const keys = await encryptionKeysIn(path.join(folder, SNAPSHOT));
+    const warning = checkEncryptionKeys(file, keys, inventory.trust?.oldestEncryptionKey ?? 1);
+    if (warning) console.warn(warning);
+    if ((inventory.trust?.generation ?? 1) > 1) {
+      console.log("Trust has been rotated. Afterwards, restart any pod that has run since before that rotation ended.");
+    }
     console.log(`Restoring the cluster as it was at ${manifest.createdAt}. Later changes will be lost.`);
     const token = await propose(stack, manifest, options);
 

@@ -55,7 +55,8 @@ function rows(schema: Schema, prefix: string): string[] {
     const shown = field.default === undefined ? "" : JSON.stringify(field.default);
     const fallback = schema.required?.includes(name) ? "required" : /^(|""|{}|\[])$/.test(shown) ? "" : `\`${shown}\``;
     const own = field.description ? [`| \`${key}\` | ${fallback} | ${field.description} |`] : [];
-    return [...own, ...rows(field, `${key}.`), ...rows((field.items ?? {}) as Schema, `${key}[].`)];
+    const [item, entry] = [field.items ?? {}, field.additionalProperties || {}] as [Schema, Schema];
+    return [...own, ...rows(field, `${key}.`), ...rows(item, `${key}[].`), ...rows(entry, `${key}.NAME.`)];
   });
 }
 

@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034,SC2154 # api.sh reads the api_ variables, and sets $status and $body.
 # Puts the administrators' bindings back, with a system:masters key that only this process ever holds.
-# Settings: ADDRESS, SUBJECT, BINDINGS (one JSON object a line).
+# Settings: ADDRESS, SUBJECT, BINDINGS (one JSON object a line), ONLY_CHECK (the name of one that is not put back).
 api_server=$ADDRESS:6443
 bindings_path=/apis/rbac.authorization.k8s.io/v1/clusterrolebindings
 
@@ -28,11 +28,13 @@ is_intact() {
 repair_binding() {
   local name
   name=$(jq -r .metadata.name <<<"$1")
-  if ! api_call GET "$bindings_path/$name"; then
+  if api_call GET "$bindings_path/$name" && is_intact "$1" <<<"$body"; then
+    echo "$name: intact"
+  elif [[ $name == "$ONLY_CHECK" ]]; then
+    echo "$name: left broken, since a stolen kubeconfig would work again. Add one to adminKubeconfig.generation, or pass --revive-kubeconfig."
+  elif [[ $status != 2* ]]; then
     call_or_fail POST "$bindings_path" "$1"
     echo "$name: created"
-  elif is_intact "$1" <<<"$body"; then
-    echo "$name: intact"
   else
     # A binding's role cannot be edited.
     call_or_fail DELETE "$bindings_path/$name"

@@ -2,6 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { Host } from "../hosts/host";
 import type { ClusterPkiArgs } from "../pki/cluster-pki";
 import type {
+  AdminKubeconfigArgs,
   ApiServerArgs,
   CertificatesArgs,
   ComponentArgs,
@@ -16,7 +17,9 @@ import type {
   NetworkPolicyArgs,
   OidcArgs,
   PackagesArgs,
+  PersonArgs,
   PodNetworkArgs,
+  TrustArgs,
 } from "./setting-args";
 
 /** The authorized_keys lines of each account: a list, or one text of any number of lines. `[]` removes them all. */
@@ -123,6 +126,12 @@ export interface ClusterArgs {
   hardening?: HardeningArgs;
   /** Add one to rotate the key that encrypts Secrets. It starts at 1. */
   encryptionKey?: Integer;
+  /** Rotates the CAs and the ServiceAccount key, and sheds old keys for Secrets. */
+  trust?: TrustArgs;
+  /** People and pipelines by name. `bulkhead kubeconfig NAME` gives each a credential. */
+  access?: Record<string, PersonArgs>;
+  /** Revokes or turns off the shared `kubeconfig` output. */
+  adminKubeconfig?: AdminKubeconfigArgs;
   /** Lets people log in through an OpenID Connect issuer. */
   oidc?: pulumi.Input<OidcArgs | undefined>;
   /** How long the nodes' and the kubeconfig's certificates last. */

@@ -17,6 +17,11 @@ export const declareFixed = ({ settings, forNodes }: Settings): pulumi.Inputs =>
   controlPlaneEndpoint: forNodes.apply((known) => fixedSettings(known).controlPlaneEndpoint),
 });
 
+export const declareTrust = ({ settings }: Settings, pki: ClusterPki): pulumi.Inputs => ({
+  ...settings.trust,
+  caKey: pki.caKeyId,
+});
+
 async function digests({ settings, forNodes }: Settings, pki: ClusterPki, nodes: ClusterNode[]): Promise<object> {
   const keys = nodes.flatMap(({ name, authorizedKeys }) =>
     authorizedKeys ? [valueOf(authorizedKeys).then((lines) => keysDigest(name, lines))] : [],
@@ -39,6 +44,7 @@ export function declare(all: Settings, pki: ClusterPki, nodes: ClusterNode[]): p
     configuration: valueOf(forControlPlanes).then((known) => (known ? configurationDigest(known) : "")),
     digests: digests(all, pki, nodes),
     fixed: { ...declareFixed(all), pki: pki.id },
+    trust: declareTrust(all, pki),
     nodes: nodes.map(({ settings: { name, role, incarnation, lost } }, index) => ({
       name,
       role,

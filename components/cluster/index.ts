@@ -1,13 +1,15 @@
 import { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
-import { createLeaf } from "../pki/certificates";
+import { createLeaf, type Leaf } from "../pki/certificates";
 import { ClusterPki } from "../pki/cluster-pki";
 import { containmentWarning } from "../plan/containment";
-import { adminGroups } from "../plan/core-bindings";
+import { adminGroup, userName } from "../plan/access";
+import { pulumiGroup } from "../plan/core-bindings";
 import type { ControllerAccount, Inventory, SshLogin } from "../plan/inventory";
 import { kubeconfig } from "../plan/kubeconfig";
 import { reviewRequest, type Declaration, type Ledger } from "../plan/ledger";
 import type { ClusterSettings } from "../plan/settings";
+import { ofGeneration } from "../plan/trust";
 import { versionWarning } from "../plan/versions";
 import { ControlPlaneControllerRbac } from "../rbac";
 import { valueOf } from "../value-of";
@@ -23,7 +25,7 @@ import { Steps } from "./steps";
 /** A kubeadm cluster on the given hosts. */
 export class Cluster extends pulumi.ComponentResource {
   readonly pki: ClusterPki;
-  /** For people. Secret. */
+  /** The shared admin kubeconfig. Secret. With `adminKubeconfig.enabled` off it holds no credential. */
   readonly kubeconfig: pulumi.Output<string>;
   /** For the `bulkhead` command: export it under this name, beside `kubeconfig`. Secret. */
   readonly inventory: pulumi.Output<Inventory>;
@@ -47,7 +49,11 @@ export class Cluster extends pulumi.ComponentResource {
     this.#settings = settings;
     const externalEndpoint = settings.externalEndpoint ?? (externalAddress && pulumi.concat(externalAddress, ":6443"));
     this.#endpoint = externalEndpoint ?? checked.forNodes.controlPlaneEndpoint;
-    const pki = new ClusterPki(name, { ca, encryptionKeys: settings.encryptionKey }, { parent: this });
+    const pki = new ClusterPki(
+      name,
+      { ca, encryptionKeys: settings.encryptionKey, ...settings.trust },
+      { parent: this },
+    );
     this.pki = pki;
 
     let bastionHops: pulumi.Output<SshLogin[]> | undefined;
@@ -62,7 +68,7 @@ export class Cluster extends pulumi.ComponentResource {
       {
         declared,
         review: reviewRequest,
-        fields: ["members", "rollout", "revision", "revisions", "clusterId", "edition"],
+        fields: ["members", "rollout", "revision", "revisions", "clusterId", "edition", "retiredPeople"],
       },
       { parent: this },
     );
@@ -70,7 +76,7 @@ export class Cluster extends pulumi.ComponentResource {
     const clusterId = ledger.clusterId.apply(async (id) => id ?? (await valueOf(pki.id))!);
     this.#clusterId = clusterId;
     const steps = new Steps({ ...checked, clusterId, pki, nodes, externalEndpoint, ledger });
-    this.#settled = rollOut({ ...checked, name, parent: this, nodes, declared, ledger, steps });
+    this.#settled = rollOut({ ...checked, name, parent: this, nodes, pki, declared, ledger, steps });
     offerSurvey(name, () =>
       this.#live.map((node) => ({ name: node.name, access: node.host.access, settings: steps.survey(node) })),
     );
@@ -81,10 +87,12 @@ export class Cluster extends pulumi.ComponentResource {
       if (unenforced) void pulumi.log.warn(unenforced, this);
     });
 
-    const admin = this.#admin("admin", adminGroups.people);
-    this.kubeconfig = admin.kubeconfig;
+    const { enabled, generation } = settings.adminKubeconfig;
+    // A new generation gets a new key, or whoever has the old file would need only the new certificate.
+    const admin = enabled ? this.#issue("admin", adminGroup(generation), generation) : undefined;
+    this.kubeconfig = this.#kubeconfigOf("admin", admin);
     this.certificateExpiry = pulumi.output({
-      kubeconfig: admin.expires,
+      kubeconfig: admin?.expires ?? "",
       nodes: Object.fromEntries(this.#live.map((node) => [node.name, node.identity.serving.expires])),
     });
     this.inventory = pulumi.secret({
@@ -93,6 +101,15 @@ export class Cluster extends pulumi.ComponentResource {
       caCertPem: pki.ca.certPem,
       nodes: this.#live.map((node) => node.inventory),
       controller: this.#controller(ledger),
+      people: Object.fromEntries(
+        Object.entries(settings.access).map(([person, { incarnation, hours }]) => [
+          person,
+          { user: userName(person, incarnation), hours },
+        ]),
+      ),
+      adminKubeconfig: enabled,
+      adminGroup: adminGroup(generation),
+      trust: settings.trust,
     });
     this.#announceRestoreTarget();
     this.registerOutputs({});
@@ -103,21 +120,28 @@ export class Cluster extends pulumi.ComponentResource {
     this.#provider ??= new Provider(
       this.#name,
       // With an identifier, a new endpoint or certificate replaces nothing in the cluster.
-      { kubeconfig: this.#admin("pulumi", adminGroups.pulumi).kubeconfig, clusterIdentifier: this.#clusterId },
+      {
+        kubeconfig: this.#kubeconfigOf("pulumi", this.#issue("pulumi", pulumiGroup)),
+        clusterIdentifier: this.#clusterId,
+      },
       { parent: this, dependsOn: this.#settled },
     );
     return this.#provider;
   }
 
-  #admin(user: string, group: string): { kubeconfig: pulumi.Output<string>; expires: pulumi.Output<string> } {
-    const { certificates, proxyUrl } = this.#settings;
+  #issue(user: string, group: string, generation = 1): Leaf {
+    const { certificates, trust } = this.#settings;
     const request = {
       commonName: `bulkhead-${user}`,
       organization: group,
       use: "client_auth",
       ...certificates,
     } as const;
-    const { certPem, keyPem, expires } = createLeaf(`${this.#name}-${user}`, this.pki.ca, request, this);
+    const name = `${this.#name}-${user}${generation > 1 ? `@${generation}` : ""}`;
+    return createLeaf(ofGeneration(name, trust.generation), this.pki.ca, request, this);
+  }
+
+  #kubeconfigOf(user: string, credential?: Leaf): pulumi.Output<string> {
     const direct = this.#live
       .filter((node) => node.isControlPlane)
       .map((node) => ({ name: node.prefix, endpoint: pulumi.interpolate`${node.host.address}:6443` }));
@@ -126,10 +150,10 @@ export class Cluster extends pulumi.ComponentResource {
         .all([this.#endpoint, direct])
         .apply(([endpoint, each]) => [...(endpoint ? [{ name: this.#name, endpoint }] : []), ...each]),
       caCertPem: this.pki.ca.certPem,
-      user: { name: `${this.#name}-${user}`, certPem, keyPem },
-      proxyUrl,
+      user: { name: `${this.#name}-${user}`, certPem: credential?.certPem, keyPem: credential?.keyPem },
+      proxyUrl: this.#settings.proxyUrl,
     });
-    return { kubeconfig: pulumi.secret(plan.apply(kubeconfig)), expires };
+    return pulumi.secret(plan.apply(kubeconfig));
   }
 
   /** The objects go when the ledger does, so `destroy` needs no API server. */

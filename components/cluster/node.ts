@@ -36,6 +36,7 @@ export class ClusterNode {
     private readonly context: NodeContext,
   ) {
     const { name, incarnation } = settings;
+    const { certificates, trust } = context.settings;
     this.name = name;
     this.settings = settings;
     this.lost = settings.lost;
@@ -46,7 +47,7 @@ export class ClusterNode {
     this.identity = new NodeIdentity(
       // A new incarnation gets new keys.
       incarnation > 1 ? `${this.prefix}@${incarnation}` : this.prefix,
-      { ca: context.ca, nodeName: name, address: host.address, certificates: context.settings.certificates },
+      { ca: context.ca, nodeName: name, address: host.address, certificates, generation: trust.generation },
       { parent: context.parent },
     );
     this.authorizedKeys = authorizedKeys;

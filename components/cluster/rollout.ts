@@ -1,12 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Step } from "../hosts/host";
+import type { ClusterPki } from "../pki/cluster-pki";
 import { reviewCommitment } from "../plan/commitment";
 import { commitment } from "../plan/declaration";
+import { digest } from "../plan/digest";
 import { type Completion, type Declaration, type Ledger, reviewCompletion } from "../plan/ledger";
 import { mayFound } from "../plan/order";
-import { declareFixed, type Settings } from "./declaration";
+import { declareFixed, declareTrust, type Settings } from "./declaration";
+import { followKeys } from "./key-history";
 import { freezeAccountSteps, listKeys } from "./keys";
 import type { ClusterNode } from "./node";
+import { Progress } from "./progress";
 import { keepRecord, type Recorded } from "./record";
 import { Schedule } from "./schedule";
 import type { Steps } from "./steps";
@@ -15,6 +19,7 @@ export interface RolloutArgs extends Settings {
   name: string;
   parent: pulumi.Resource;
   nodes: ClusterNode[];
+  pki: ClusterPki;
   declared: pulumi.Inputs;
   ledger: Recorded<Ledger>;
   steps: Steps;
@@ -24,15 +29,18 @@ type After = pulumi.Resource[] | Promise<pulumi.Resource[]>;
 type ByNode = Map<string, pulumi.Resource>;
 
 /**
- * The order of one `up`: prepare, found, admit, control planes, their kubelets, workers, settle, silent workers, keys.
- * Returns the last to settle. The schedule answers only after every step is declared, so its callbacks can name any.
+ * The order of one `up`: prepare, found, admit, trust, control planes, their kubelets, workers, settle, distrust, silent
+ * workers, keys. Returns the last to settle. The schedule answers only after every step is declared, so its callbacks
+ * can name any.
  */
 export function rollOut(args: RolloutArgs): pulumi.Resource[] {
-  const { name, parent, settings, nodes, declared, ledger, steps } = args;
+  const { name, parent, settings, nodes, pki, declared, ledger, steps } = args;
   const controlPlanes = nodes.filter((node) => node.isControlPlane && !node.lost);
   const workers = nodes.filter((node) => !node.isControlPlane && !node.lost);
   const { maxUnavailable } = settings;
-  const schedule = new Schedule({ name, parent, controlPlanes, workers, maxUnavailable, ledger, steps });
+  const progress = new Progress(`${name}-progress`, { parent });
+  const keyHistory = followKeys(progress, settings, parent);
+  const schedule = new Schedule({ progress, parent, controlPlanes, workers, maxUnavailable, ledger, steps });
 
   const run = (node: ClusterNode, step: Step, dependsOn: After, id = `${node.prefix}-${step.id}`): pulumi.Resource =>
     node.host.run(id, step, { parent, dependsOn });
@@ -70,14 +78,17 @@ export function rollOut(args: RolloutArgs): pulumi.Resource[] {
     return run(node, step, ofThoseWhoAnswer(prepared), `${name}-${step.id}`);
   });
   const admitted = inTurn((node) => steps.admit(node), founded);
+  const hasRotated = settings.trust.generation > 1;
+  const trusted = hasRotated ? inTurn((node) => steps.trust(node), admitted) : admitted;
+  const trust = { ...declareTrust(args, pki), roots: pki.id };
   const begun = commitment(
     settings,
     nodes.map((node) => node.settings),
   );
   const committed = keepRecord(
     `${name}-committed`,
-    { declared: { ...begun, fixed: declareFixed(args) }, review: reviewCommitment },
-    { parent, dependsOn: admitted },
+    { declared: { ...begun, fixed: declareFixed(args), trust }, review: reviewCommitment },
+    { parent, dependsOn: trusted },
   );
 
   const serving: ByNode = new Map();
@@ -96,7 +107,9 @@ export function rollOut(args: RolloutArgs): pulumi.Resource[] {
   for (const { node, converge: step } of schedule.workers)
     converge(node, step, [...upgraded, prepared.get(node.name)!]);
 
-  const settled = inTurn((node) => steps.settle(node), ofThoseWhoAnswer(inService));
+  const inLine = inTurn((node) => steps.settle(node), ofThoseWhoAnswer(inService));
+  const distrust = (node: ClusterNode): Step => steps.distrust(node, { isLast: node === controlPlanes.at(-1) });
+  const settled = hasRotated ? inTurn(distrust, inLine) : inLine;
 
   // Last, since keys may shut Pulumi out.
   const keys = [...controlPlanes, ...workers]
@@ -108,15 +121,15 @@ export function rollOut(args: RolloutArgs): pulumi.Resource[] {
     ...settled,
     ...[...silent].map((node) => inService.get(node)!),
   ]);
-  const goal = schedule.goal();
+  const goal = schedule.goal().then((workers) => digest(workers, settings.encryptionKey, settings.trust));
   const { reached } = keepRecord<Declaration, Completion>(
     `${name}-completed`,
     { declared: { ...declared, goal }, review: reviewCompletion, fields: ["reached"] },
     { parent, dependsOn: everything },
   );
   // The record answers also when it was skipped or only refreshed, but then not with this goal.
-  pulumi
-    .all([reached, goal])
-    .apply(([recorded, wanted]) => (recorded === wanted ? schedule.finish(converged) : undefined));
+  pulumi.all([reached, goal]).apply(async ([recorded, wanted]) => {
+    if (recorded === wanted) progress.finish(await schedule.marksAfter(converged), (await keyHistory)());
+  });
   return settled;
 }

@@ -6,12 +6,12 @@ import { identity, type Ledger } from "../plan/ledger";
 import { dueOn, neighbours, predecessors } from "../plan/order";
 import { valueOf } from "../value-of";
 import type { ClusterNode } from "./node";
-import { type Marks, Progress } from "./progress";
+import type { Marks, Progress } from "./progress";
 import type { Recorded } from "./record";
 import type { Steps } from "./steps";
 
 export interface ScheduleArgs {
-  name: string;
+  progress: Progress;
   parent: pulumi.Resource;
   controlPlanes: ClusterNode[];
   workers: ClusterNode[];
@@ -43,7 +43,7 @@ export class Schedule {
 
   constructor(private readonly args: ScheduleArgs) {
     const { controlPlanes, workers, ledger } = args;
-    this.progress = new Progress(`${args.name}-progress`, { parent: args.parent });
+    this.progress = args.progress;
     const byName = new Map([...controlPlanes, ...workers].map((node) => [node.name, node]));
     const nearest = ledger.members.apply((members) => neighbours(members, this.controlPlaneNames));
     this.workers = workers.map((node) => {
@@ -67,14 +67,14 @@ export class Schedule {
     return digest(await Promise.all(this.workers.map(({ mark }) => mark)));
   }
 
-  /** Marks the workers whose steps have run, and leaves the marks of the others as they were. */
-  async finish(steps: Map<string, StepResource>): Promise<void> {
+  /** New marks for the workers whose steps have run, and those of the others as they were. */
+  async marksAfter(steps: Map<string, StepResource>): Promise<Marks> {
     const finished = await this.progress.finished;
     const marks = this.workers.map(async ({ node, mark }) => {
       const hasRun = (await steps.get(node.name)?.hasRun?.()) ?? true;
       return [identity(node.settings), hasRun ? await mark : finished[identity(node.settings)]];
     });
-    this.progress.finish(Object.fromEntries(await Promise.all(marks)));
+    return Object.fromEntries(await Promise.all(marks));
   }
 
   private get controlPlaneNames(): string[] {

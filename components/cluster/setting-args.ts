@@ -48,6 +48,8 @@ export interface DnsArgs {
   imageTag?: string;
   /** Replaces kubeadm's Corefile. */
   corefile?: string;
+  /** Keeps CoreDNS and its token off workers. On by default in a new cluster. */
+  onControlPlanes?: Flag;
 }
 
 export interface ContainerdArgs {
@@ -105,6 +107,31 @@ export interface HardeningArgs {
   disableProfiling?: Flag;
   /** Do not extend the life of ServiceAccount tokens to a year. */
   shortLivedTokens?: Flag;
+}
+
+export interface TrustArgs {
+  /** Add one to replace every CA, the ServiceAccount key and all that they signed. It starts at 1. */
+  generation?: Integer;
+  /** Destroys the keys for Secrets before this one, and with them the backups that they encrypt. It starts at 1. */
+  oldestEncryptionKey?: Integer;
+}
+
+export interface PersonArgs {
+  /** A ClusterRole: `view`, `edit`, `admin`, `cluster-admin` or one of yours. */
+  role: string;
+  /** Where the role holds. Without it, everywhere. */
+  namespaces?: string[];
+  /** The longest that a credential lasts, 8 by default. */
+  hours?: Integer;
+  /** Add one to end the credentials so far, or to reuse a retired name. It starts at 1. */
+  incarnation?: Integer;
+}
+
+export interface AdminKubeconfigArgs {
+  /** On by default. Off, the `kubeconfig` output holds no credential and its copies stop working. */
+  enabled?: Flag;
+  /** Add one to revoke every copy and issue a new one. It starts at 1. */
+  generation?: Integer;
 }
 
 export interface OidcArgs {

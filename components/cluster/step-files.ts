@@ -4,11 +4,13 @@ import type { ClusterPki } from "../pki/cluster-pki";
 import { apiServerFiles } from "../plan/api-server-files";
 import { containmentFiles } from "../plan/containment";
 import { coreBindings } from "../plan/core-bindings";
+import type { Ledger } from "../plan/ledger";
 import type { PlannedNode } from "../plan/nodes";
 import type { ClusterSettings } from "../plan/settings";
 import * as plan from "../plan/steps";
 import type { Settings } from "./declaration";
 import type { ClusterNode } from "./node";
+import type { Recorded } from "./record";
 
 export type Values = pulumi.Input<Record<string, pulumi.Input<string>>>;
 type Files = pulumi.Output<Record<string, string>>;
@@ -20,7 +22,7 @@ interface StepFilesArgs extends Settings {
   pki: ClusterPki;
   nodes: ClusterNode[];
   externalEndpoint: pulumi.Input<string | undefined>;
-  ledger: { edition: pulumi.Output<number | undefined> };
+  ledger: Recorded<Ledger>;
 }
 
 /** The files that each step finds in its working directory. */
@@ -50,7 +52,17 @@ export class StepFiles {
     return merge(this.servingFiles(node));
   }
 
-  found(node: ClusterNode): Files {
+  roots(): Files {
+    const { ca, etcdCa, frontProxyCa, serviceAccount } = this.args.pki;
+    return merge({
+      "ca.crt": ca.certPem,
+      "etcd-ca.crt": etcdCa.certPem,
+      "front-proxy-ca.crt": frontProxyCa.certPem,
+      "sa.pub": serviceAccount.publicKeyPem,
+    });
+  }
+
+  controlPlane(node: ClusterNode): Files {
     return merge(this.servingFiles(node), ...this.controlPlaneFiles(node));
   }
 
@@ -68,6 +80,7 @@ export class StepFiles {
     return {
       "declared.json": this.planned.apply((planned) => plan.declaredNodes(planned, detail)),
       "core-bindings.json": JSON.stringify(coreBindings),
+      "access.json": this.args.ledger.retiredPeople.apply((retired) => plan.accessFile(this.args.settings, retired)),
     };
   }
 
@@ -90,13 +103,11 @@ export class StepFiles {
     const { pki, forControlPlanes, externalEndpoint } = this.args;
     const { ca, etcdCa, frontProxyCa, serviceAccount, encryptionKeys } = pki;
     return [
+      this.roots(),
       {
         "ca.key": ca.keyPem,
-        "etcd-ca.crt": etcdCa.certPem,
         "etcd-ca.key": etcdCa.keyPem,
-        "front-proxy-ca.crt": frontProxyCa.certPem,
         "front-proxy-ca.key": frontProxyCa.keyPem,
-        "sa.pub": serviceAccount.publicKeyPem,
         "sa.key": serviceAccount.keyPem,
       },
       pulumi

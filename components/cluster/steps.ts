@@ -47,7 +47,11 @@ export class Steps {
       REVISION: this.revision("prepare"),
       STACK: `${pulumi.getProject()}/${pulumi.getStack()}`,
     });
-    this.toConverge = merge(forNodes.apply(plan.nodeSettings), { ROLLOUT: ledger.rollout.apply(String) });
+    this.toConverge = merge(
+      forNodes.apply(plan.nodeSettings),
+      { ROLLOUT: ledger.rollout.apply(String) },
+      args.settings.trust.generation > 1 ? { TOKEN_KEY_ID: pki.tokenKeyId } : {},
+    );
   }
 
   /** For `bulkhead check`, which may run before the cluster has an id. */
@@ -78,24 +82,38 @@ export class Steps {
     return {
       ...this.step("found", 1200, node, ...this.nodeSettings(node), own),
       id: restoredFrom ? `found_${restoredFrom}` : "found",
-      files: this.files.found(node),
+      files: this.files.controlPlane(node),
       once: true,
     };
   }
 
   admit(node: ClusterNode): Step {
     const { settings, pki } = this.args;
+    const oldest = settings.trust.oldestEncryptionKey;
     const own = {
       CONTROL_PLANES: "127.0.0.1",
       ENCRYPTION_KEY: String(settings.encryptionKey),
+      OLDEST_KEY: String(oldest),
       WRITING_KEY: String(writingKey(settings)),
       REVISION: this.revision("admit"),
     };
-    const keys = pulumi.all(pki.encryptionKeys).apply((all) => JSON.stringify(encryptionConfiguration(all, 0)));
+    const keys = pulumi.all(pki.encryptionKeys).apply((all) => JSON.stringify(encryptionConfiguration(all, oldest, 0)));
     return {
       ...this.step("admit", 900, node, own),
       files: merge(this.files.membership({ marks: false }), { "encryption.json": keys }),
     };
+  }
+
+  /** The first stage of a rotation. `node` and `kubelet` are the second. */
+  trust(node: ClusterNode): Step {
+    const own = { REVISION: this.args.ledger.revision.apply(String) };
+    return { ...this.step("trust", 1200, node, own), files: this.files.roots() };
+  }
+
+  /** The last stage. The last control plane to take it also does what is due for the whole cluster. */
+  distrust(node: ClusterNode, { isLast }: { isLast: boolean }): Step {
+    const step = this.step("distrust", 1800, node, ...this.nodeSettings(node), { IS_LAST: String(isLast) });
+    return { ...step, files: this.files.controlPlane(node) };
   }
 
   /** A worker tries pod traffic with its neighbour, given as a name and an address. */
@@ -119,8 +137,12 @@ export class Steps {
 
   settle(node: ClusterNode): Step {
     const { settings } = this.args;
-    const { corefile } = settings.dns;
-    const own = { CONTROL_PLANES: "127.0.0.1", REVISION: this.revision("settle") };
+    const { corefile, onControlPlanes } = settings.dns;
+    const own = {
+      CONTROL_PLANES: "127.0.0.1",
+      REVISION: this.revision("settle"),
+      DNS_ON_CONTROL_PLANES: this.args.ledger.edition.apply((edition = 1) => String(onControlPlanes ?? edition > 1)),
+    };
     // Any number of nodes may be drained, and each drain has a deadline of its own.
     return {
       ...this.step("settle", 5100, node, plan.settleSettings(settings), own),
@@ -171,6 +193,7 @@ export class Steps {
       CONTROL_PLANES: this.controlPlanes.apply((addresses) => addresses.join(" ")),
       REVISION: this.args.ledger.revision.apply(String),
       VALIDITY_HOURS: String(this.args.settings.certificates.validityHours),
+      OLDEST_KEY: String(this.args.settings.trust.oldestEncryptionKey),
     };
     return [...everyNode, own];
   }

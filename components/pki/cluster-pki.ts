@@ -1,8 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
-import { createHash, createPrivateKey, hkdfSync } from "node:crypto";
+import { createHash, createPrivateKey, createPublicKey, hkdfSync } from "node:crypto";
 import { z } from "zod";
 import { authoritySchema } from "../plan/pem";
 import { parseOrRefuse } from "../plan/problems";
+import { ofGeneration } from "../plan/trust";
 import { type Authority, createAuthority, createKey, type KeyPair } from "./certificates";
 
 export interface ClusterPkiArgs {
@@ -10,6 +11,10 @@ export interface ClusterPkiArgs {
   ca?: { certPem: pulumi.Input<string>; keyPem: pulumi.Input<string> };
   /** How many keys to make for encrypting Secrets. Defaults to 1. */
   encryptionKeys?: number;
+  /** The keys before this one are left out. Defaults to 1. */
+  oldestEncryptionKey?: number;
+  /** Each generation has authorities and a ServiceAccount key of its own. Defaults to 1. */
+  generation?: number;
 }
 
 /** The authorities and keys that all control planes share. */
@@ -22,23 +27,39 @@ export class ClusterPki extends pulumi.ComponentResource {
   readonly encryptionKeys: pulumi.Output<string>[];
   /** Changes if any authority or the ServiceAccount key does. A cluster's own id starts as this, and never changes. */
   readonly id: pulumi.Output<string>;
+  /** Changes only with the cluster CA's key. */
+  readonly caKeyId: pulumi.Output<string>;
+  /** The `kid` of the tokens that the ServiceAccount key signs. */
+  readonly tokenKeyId: pulumi.Output<string>;
 
   constructor(name: string, args: ClusterPkiArgs = {}, opts?: pulumi.ComponentResourceOptions) {
     super("bulkhead:index:ClusterPki", name, {}, opts);
-    this.ca = args.ca ? checkedAuthority(args.ca) : createAuthority(`${name}-ca`, "kubernetes", this);
-    this.etcdCa = createAuthority(`${name}-etcd-ca`, "etcd-ca", this);
-    this.frontProxyCa = createAuthority(`${name}-front-proxy-ca`, "front-proxy-ca", this);
-    const signer = createKey(`${name}-service-account`, this);
+    const { generation = 1, encryptionKeys = 1, oldestEncryptionKey = 1 } = args;
+    // A subject of its own lets a client that trusts two generations tell them apart.
+    const authority = (id: string, commonName: string): Authority =>
+      createAuthority(ofGeneration(`${name}-${id}`, generation), ofGeneration(commonName, generation), this);
+    this.ca = args.ca ? checkedAuthority(args.ca) : authority("ca", "kubernetes");
+    this.etcdCa = authority("etcd-ca", "etcd-ca");
+    this.frontProxyCa = authority("front-proxy-ca", "front-proxy-ca");
+    const signer = createKey(ofGeneration(`${name}-service-account`, generation), this);
     this.serviceAccount = { publicKeyPem: signer.publicKeyPem, keyPem: signer.privateKeyPem };
-    this.encryptionKeys = Array.from({ length: args.encryptionKeys ?? 1 }, (_, index) =>
-      createKey(`${name}-encryption-${index + 1}`, this).privateKeyPem.apply(symmetricKey),
+    this.encryptionKeys = Array.from({ length: encryptionKeys - oldestEncryptionKey + 1 }, (_, index) =>
+      createKey(`${name}-encryption-${index + oldestEncryptionKey}`, this).privateKeyPem.apply(symmetricKey),
     );
     this.id = pulumi
       .all([this.ca.certPem, this.etcdCa.certPem, this.frontProxyCa.certPem, signer.publicKeyPem])
       .apply((pems) => createHash("sha256").update(pems.join("")).digest("hex").slice(0, 16));
+    this.caKeyId = this.ca.certPem.apply(keyId);
+    this.tokenKeyId = signer.publicKeyPem.apply(keyId);
     this.registerOutputs({});
   }
 }
+
+/** Of a public key or a certificate, as Kubernetes derives it. */
+const keyId = (pem: string): string =>
+  createHash("sha256")
+    .update(createPublicKey(pem).export({ type: "spki", format: "der" }))
+    .digest("base64url");
 
 function checkedAuthority(given: NonNullable<ClusterPkiArgs["ca"]>): KeyPair {
   const ca = pulumi.output(given).apply((pair) => parseOrRefuse(z.object({ ca: authoritySchema }), { ca: pair }).ca);

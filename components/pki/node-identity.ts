@@ -3,6 +3,7 @@ import { z } from "zod";
 import { dnsName } from "../plan/fields";
 import { parseOrRefuse } from "../plan/problems";
 import { certificatesSchema } from "../plan/settings";
+import { ofGeneration } from "../plan/trust";
 import { createLeaf, tenYears, type KeyPair, type Leaf, type Lifetime } from "./certificates";
 
 export interface NodeIdentityArgs {
@@ -11,6 +12,8 @@ export interface NodeIdentityArgs {
   address: pulumi.Input<string>;
   /** Of the serving certificate. Defaults to a year, renewed in its last 90 days. */
   certificates?: Partial<Lifetime>;
+  /** That of the CA. Each generation has keys of its own, since the old ones may be known. Defaults to 1. */
+  generation?: number;
 }
 
 const argsSchema = z.object({ nodeName: dnsName, certificates: certificatesSchema.prefault({}) });
@@ -22,14 +25,23 @@ export class NodeIdentity extends pulumi.ComponentResource {
   /** Lets the API server verify the kubelet. */
   readonly serving: Leaf;
 
-  constructor(name: string, { ca, address, ...rest }: NodeIdentityArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(
+    name: string,
+    { ca, address, generation = 1, ...rest }: NodeIdentityArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
     const { nodeName, certificates } = parseOrRefuse(argsSchema, rest, [name]);
     super("bulkhead:index:NodeIdentity", name, {}, opts);
     const subject = { commonName: `system:node:${nodeName}`, organization: "system:nodes" };
     // A short one would be replaced at every preview once it had expired.
-    this.enrolment = createLeaf(`${name}-enrolment`, ca, { ...subject, ...tenYears, use: "client_auth" }, this);
+    this.enrolment = createLeaf(
+      ofGeneration(`${name}-enrolment`, generation),
+      ca,
+      { ...subject, ...tenYears, use: "client_auth" },
+      this,
+    );
     this.serving = createLeaf(
-      `${name}-serving`,
+      ofGeneration(`${name}-serving`, generation),
       ca,
       { ...subject, ...certificates, use: "server_auth", dnsNames: [nodeName], ipAddresses: [address] },
       this,

@@ -51,13 +51,13 @@ const audit = {
   ],
 };
 
-/** Every key stays readable, for old backups. `writeWith` counts from 1; 0 writes plain text. */
-export function encryptionConfiguration(keys: string[], writeWith: number): object {
+/** Keys stay readable until they are shed, for old backups. `keys` start at number `oldest`; 0 writes plain text. */
+export function encryptionConfiguration(keys: string[], oldest: number, writeWith: number): object {
   const providers = [
     { identity: {} },
-    ...keys.map((secret, index) => ({ secretbox: { keys: [{ name: `key${index + 1}`, secret }] } })),
+    ...keys.map((secret, index) => ({ secretbox: { keys: [{ name: `key${index + oldest}`, secret }] } })),
   ];
-  providers.unshift(...providers.splice(writeWith, 1));
+  providers.unshift(...providers.splice(writeWith && writeWith - oldest + 1, 1));
   return {
     apiVersion: "apiserver.config.k8s.io/v1",
     kind: "EncryptionConfiguration",
@@ -75,6 +75,8 @@ export function apiServerFiles(settings: ClusterSettings, encryptionKeys: string
     "authentication.yaml": yaml(authentication(settings)),
     "admission.yaml": yaml(admission(settings)),
     "audit.yaml": yaml(audit),
-    "encryption.yaml": stringify(encryptionConfiguration(encryptionKeys, writingKey(settings))),
+    "encryption.yaml": stringify(
+      encryptionConfiguration(encryptionKeys, settings.trust.oldestEncryptionKey, writingKey(settings)),
+    ),
   };
 }

@@ -11,6 +11,8 @@ export interface BindingMetadata {
 
 type Kind<Metadata> = Metadata extends { namespace: string } ? "RoleBinding" : "ClusterRoleBinding";
 
+export type NamespacedBinding = Binding<Required<BindingMetadata>>;
+
 export interface Binding<Metadata extends BindingMetadata = BindingMetadata> {
   apiVersion: `${typeof apiGroup}/v1`;
   kind: Kind<Metadata>;

@@ -2,9 +2,11 @@
 import * as ledger from "./ledger";
 import type { Review } from "./ledger";
 import type { Problem } from "./problems";
+import * as trustHistory from "./trust-history";
 
 // Pulumi must capture the function. Given its module, under node_modules, it would store a path that is not exported.
 const { fixedProblems } = ledger;
+const { revertProblems, swapProblems } = trustHistory;
 
 /** What the control planes have begun on. It cannot be taken back, even if that `up` fails. */
 export interface Commitment {
@@ -14,6 +16,8 @@ export interface Commitment {
   /** Whether a control plane ever joined another, which it does as an etcd learner. */
   hadLearners: boolean;
   fixed: Record<string, string>;
+  /** An older record has none, and is of the first generation. */
+  trust?: trustHistory.TrustState;
 }
 
 const minorOf = (version: string): number => Number(version.split(".")[1]);
@@ -44,6 +48,9 @@ export function reviewCommitment(
   if (!old) return { record: { declared }, problems: [] };
   const begun = old.declared;
   const problems: Problem[] = fixedProblems(begun.fixed, declared.fixed);
+  if (begun.trust && declared.trust) {
+    problems.push(...swapProblems(begun.trust, declared.trust), ...revertProblems(begun.trust, declared.trust));
+  }
   const kubernetes = stepProblem("Kubernetes", begun.kubernetesVersion, declared.kubernetesVersion);
   const etcd = etcdProblem(begun, declared.etcdVersion);
   if (kubernetes) problems.push({ key: "kubernetesVersion", message: kubernetes });

@@ -1,10 +1,15 @@
+import { adminGroup } from "./access";
 import { type Binding, binding } from "./bindings";
 
-/** People and Pulumi have a group each, so that RBAC can revoke one and leave the other. */
-export const adminGroups = { people: "bulkhead:admins", pulumi: "bulkhead:pulumi" };
+/** Apart from the shared kubeconfig's, so that RBAC can revoke one and leave the other. */
+export const pulumiGroup = "bulkhead:pulumi";
 
-/** Makes a group's members administrators, under the group's own name. */
-export const adminBinding = (name: string): Binding => binding({ name }, "cluster-admin", { kind: "Group", name });
+/** Makes a group's members administrators, by default under the group's own name. */
+export const adminBinding = (group: string, name = group): Binding =>
+  binding({ name }, "cluster-admin", { kind: "Group", name: group });
+
+/** One name serves every generation of the shared kubeconfig. */
+export const sharedAdminBinding = (group: string): Binding => adminBinding(group, adminGroup(1));
 
 const selfRenewal = "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient";
 
@@ -17,6 +22,6 @@ export const coreBindings = {
       kind: "User",
       name: "kube-apiserver-kubelet-client",
     }),
-    ...Object.values(adminGroups).map(adminBinding),
+    adminBinding(pulumiGroup),
   ],
 };

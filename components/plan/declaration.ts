@@ -1,3 +1,4 @@
+import { accessState, personBindings } from "./access";
 import { writingKey } from "./api-server-files";
 import type { Commitment } from "./commitment";
 import { containmentFiles, guardsOf } from "./containment";
@@ -13,14 +14,19 @@ import { etcdVersion } from "./versions";
 /** Stands for the settings that control planes apply. */
 export function configurationDigest(settings: ClusterSettings): string {
   const components = [clusterConfiguration, kubeletConfiguration, kubeProxyConfiguration].map((of) => of(settings));
-  return digest(components, settings.oidc, settings.hardening, settings.encryptionKey);
+  const { generation, oldestEncryptionKey } = settings.trust;
+  // Left out where it is as it always was, so that updating Bulkhead is no new configuration.
+  const trust = generation > 1 || oldestEncryptionKey > 1 ? [settings.trust] : [];
+  return digest(components, settings.oidc, settings.hardening, settings.encryptionKey, ...trust);
 }
 
 /** What the ledger keeps of a request, apart from the nodes, the digests and the PKI. */
 export function declaredSettings(settings: ClusterSettings): Omit<Declaration, "nodes"> {
   const { kubernetesVersion, reboot, restoredFrom = "", encryptionKey } = settings;
   const configuration = configurationDigest(settings);
-  return { kubernetesVersion, reboot, restoredFrom, encryptionKey, configuration, fixed: fixedSettings(settings) };
+  const access = accessState(settings.access, settings.adminKubeconfig);
+  const fixed = fixedSettings(settings);
+  return { kubernetesVersion, reboot, restoredFrom, encryptionKey, configuration, fixed, access };
 }
 
 export const keysDigestName = (node: string): string => `keys ${node}`;
@@ -49,7 +55,9 @@ export function stepDigests(
   const prepare = digest(salt, scripts, prepareSettings(settings), network, balanced);
   const runtime = { httpProxy, imageRepository, containerd };
   const restart = digest(salt, scripts, kubernetesVersion, reboot, kubeletRevision(settings), runtime, certificates);
-  const admit = digest(members, settings.encryptionKey, writingKey(settings), settings.repair, settings.restoredFrom);
+  const keys = [settings.encryptionKey, writingKey(settings), settings.trust.oldestEncryptionKey];
+  const rights = [personBindings(settings.access), settings.adminKubeconfig];
+  const admit = digest(members, keys, rights, settings.repair, settings.restoredFrom);
   // It ends by trying the pod network, so it follows whatever was done to a host.
   const settle = digest(prepare, restart, admit, marks, settleSettings(settings), containmentFiles(settings, 2));
   return { prepare, restart, admit, settle };

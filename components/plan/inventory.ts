@@ -59,4 +59,11 @@ export interface Inventory {
   /** Lost nodes are left out. */
   nodes: InventoryNode[];
   controller?: ControllerAccount;
+  /** An inventory from 0.1.0 has none of the rest. */
+  people?: Record<string, { user: string; hours: number }>;
+  /** Whether the `kubeconfig` output holds a credential. */
+  adminKubeconfig?: boolean;
+  /** The group that it is in. */
+  adminGroup?: string;
+  trust?: { generation: number; oldestEncryptionKey: number };
 }

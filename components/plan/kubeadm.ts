@@ -1,4 +1,5 @@
 import type { ClusterSettings } from "./settings";
+import { signingCaFile } from "./trust";
 
 /** Each node's own haproxy, when the user has no load balancer. */
 export const localEndpoint = "127.0.0.1:7445";
@@ -82,6 +83,7 @@ export function clusterConfiguration(settings: ClusterSettings): object {
         "terminated-pod-gc-threshold": "1000",
         "allocate-node-cidrs": String(settings.podNetwork.type !== "routed"),
         "node-cidr-mask-size": String(settings.nodeCidrMaskSize),
+        ...(settings.trust.generation > 1 && { "cluster-signing-cert-file": signingCaFile }),
         ...settings.controllerManager.extraArgs,
       }),
     },

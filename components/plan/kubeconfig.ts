@@ -4,12 +4,13 @@ export interface KubeconfigPlan {
   /** A context for each; the first is the current one. */
   servers: { name: string; endpoint: string }[];
   caCertPem: string;
-  user: { name: string; certPem: string; keyPem: string };
+  /** Without a certificate the file only says where the cluster is. */
+  user: { name: string; certPem?: string; keyPem?: string };
   proxyUrl?: string;
 }
 
 export function kubeconfig({ servers, caCertPem, user, proxyUrl }: KubeconfigPlan): string {
-  const base64 = (pem: string): string => Buffer.from(pem).toString("base64");
+  const base64 = (pem?: string): string | undefined => pem && Buffer.from(pem).toString("base64");
   const config = {
     apiVersion: "v1",
     kind: "Config",

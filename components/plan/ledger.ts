@@ -1,6 +1,12 @@
 // Pulumi serialises these functions into state, so they use no library.
+import * as accessHistory from "./access-history";
 import type { Role } from "./inventory";
 import type { Problem } from "./problems";
+import * as trustHistory from "./trust-history";
+
+// Pulumi must capture each function. Given its module, under node_modules, it would store a path that is not exported.
+const { reviewAccess } = accessHistory;
+const { reuseProblems, stepProblems, swapProblems, withCaKey } = trustHistory;
 
 export interface DeclaredNode {
   name: string;
@@ -19,10 +25,13 @@ export interface Declaration {
   configuration: string;
   /** A digest of what each kind of step applies. The one named `restart` covers all that restarts a kubelet or containerd. */
   digests?: Record<string, string>;
-  /** What can never change, by config key. */
+  /** What can never change, by config key. `pki` stands for the roots, which change with their generation alone. */
   fixed: Record<string, string>;
+  /** Older records lack these two. */
+  trust?: Omit<trustHistory.TrustState, "roots">;
+  access?: accessHistory.AccessState;
   nodes: DeclaredNode[];
-  /** In the record of completion, a digest of what was asked of the workers. */
+  /** In the record of completion, a digest of what was asked of the workers and the keys. */
   goal?: string;
 }
 
@@ -59,6 +68,10 @@ export interface Ledger {
   members: Member[];
   /** The last incarnation of each name that has left. */
   retired: Record<string, number>;
+  /** The same for the names in `access`. */
+  retiredPeople?: Record<string, number>;
+  /** The generation in which each cluster CA's key was first seen. */
+  caKeys?: Record<string, number>;
 }
 
 export interface Review<T> {
@@ -84,19 +97,21 @@ const restoring = (old: Declaration, next: Declaration): boolean =>
 export function fixedProblems(old: Record<string, string>, next: Record<string, string>): Problem[] {
   const problems: Problem[] = [];
   for (const key of Object.keys(old)) {
-    // An endpoint that a preview does not know is judged by the `up`. CAs that it does not know are new ones.
-    if (next[key] === old[key] || (next[key] === unknown && key !== "pki")) continue;
-    const was = key === "pki" ? "its CAs and signing key" : old[key] || "none";
-    const message = `Fixed for the cluster's life, and it was built with ${was}. Put that back, or destroy the cluster first.`;
+    // An endpoint that a preview does not know is judged by the `up`.
+    if (key === "pki" || next[key] === old[key] || next[key] === unknown) continue;
+    const message = `Fixed for the cluster's life, and it was built with ${old[key] || "none"}. Put that back, or destroy the cluster first.`;
     problems.push({ key, message });
   }
   return problems;
 }
 
-/** The other settings bind once the cluster is founded. 0.1.0 kept no record of that, so its ledger binds them all. */
-function boundByRequest(old: Ledger): Record<string, string> {
-  return Object.fromEntries(Object.entries(old.declared.fixed).filter(([key]) => key === "pki" || !old.revisions));
-}
+const trustOf = ({ trust, fixed }: Declaration): trustHistory.TrustState => ({
+  generation: 1,
+  caKey: "",
+  oldestEncryptionKey: 1,
+  ...trust,
+  roots: fixed.pki ?? "",
+});
 
 function encryptionProblems(asked: number, next: number): Problem[] {
   if (next === asked || next === asked + 1) return [];
@@ -132,13 +147,25 @@ function countRevisions(old: Ledger | undefined, declared: Declaration): Record<
 export function reviewRequest(old: Ledger | undefined, declared: Declaration): Review<Ledger> {
   const clusterId = old?.clusterId ?? (old?.declared ?? declared).fixed.pki;
   const edition = old ? (old.edition ?? 1) : currentEdition;
-  const kept = { declared, clusterId, edition, revisions: countRevisions(old, declared) };
+  const access = reviewAccess(old?.declared.access, declared.access, old?.retiredPeople);
+  const kept = {
+    declared,
+    clusterId,
+    edition,
+    revisions: countRevisions(old, declared),
+    retiredPeople: access.retired,
+    caKeys: withCaKey(old?.caKeys ?? {}, trustOf(declared)),
+  };
   if (!old) {
     const members = live(declared).map((node) => ({ name: node.name, since: 0, arrival: 0 }));
     return { record: { ...kept, rollout: 0, revision: 0, members, retired: {} }, problems: [] };
   }
   const problems = [
-    ...fixedProblems(boundByRequest(old), declared.fixed),
+    // Fixed settings bind once the cluster is founded. 0.1.0 kept no record of that, so its ledger binds them at once.
+    ...fixedProblems(old.revisions ? {} : old.declared.fixed, declared.fixed),
+    ...swapProblems(trustOf(old.declared), trustOf(declared)),
+    ...reuseProblems(old.caKeys ?? {}, trustOf(declared)),
+    ...access.problems,
     ...survivorProblems(old.declared, declared),
     ...encryptionProblems(old.declared.encryptionKey, declared.encryptionKey),
   ];
@@ -215,6 +242,21 @@ function quorumProblems(old: Declaration, next: Declaration): Problem[] {
   return [{ key: "nodes", message }];
 }
 
+function trustProblems(old: Declaration, next: Declaration): Problem[] {
+  const [before, after] = [identities(controlPlanes(old)), identities(next.nodes)];
+  const changing = [
+    ...controlPlanes(next).filter((node) => !before.has(identity(node))),
+    ...controlPlanes(old).filter((node) => !after.has(identity(node))),
+  ];
+  // A restore founds the cluster again on the new roots, with no control plane that knows the old.
+  const changingControlPlanes = restoring(old, next) ? [] : [...new Set(changing.map((node) => node.name))];
+  const [done, asked] = [trustOf(old), trustOf(next)];
+  return [
+    ...swapProblems(done, asked),
+    ...stepProblems(done, asked, { encryptionKey: old.encryptionKey, changingControlPlanes }),
+  ];
+}
+
 /** Holds what is asked for against the last `up` that finished, so a mistyped request binds nobody. */
 export function reviewCompletion(old: Completion | undefined, declared: Declaration): Review<Completion> {
   const record = { declared, reached: declared.goal ?? "" };
@@ -223,6 +265,7 @@ export function reviewCompletion(old: Completion | undefined, declared: Declarat
   const problems = [
     ...fixedProblems(old.declared.fixed, declared.fixed),
     ...nodeProblems(old.declared, declared),
+    ...trustProblems(old.declared, declared),
     ...(survivors.length > 0 ? survivors : quorumProblems(old.declared, declared)),
   ];
   const version = versionProblem(old.declared.kubernetesVersion, declared.kubernetesVersion);

@@ -5,6 +5,7 @@ import { address, dnsName, flag, integer, maxNodes, oneOf, text } from "./fields
 import type { Problem } from "./problems";
 import { addressProblem, rangeProblems } from "./ranges";
 import type { ClusterSettings } from "./settings";
+import { trustProblems } from "./trust";
 import { versionProblems } from "./versions";
 
 const word = "[A-Za-z0-9]([\\w.-]{0,61}[A-Za-z0-9])?";
@@ -81,6 +82,7 @@ export function clusterProblems(settings: Partial<ClusterSettings>, nodes: Parti
     ...rangeProblems(settings, routed),
     ...versionProblems(settings),
     ...containmentProblems(settings),
+    ...trustProblems(settings),
     ...repeats(nodes, "name", ", in lower case"),
     ...repeats(nodes, "address", ""),
   ];

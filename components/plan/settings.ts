@@ -1,6 +1,7 @@
 import ipaddr from "ipaddr.js";
 import semver from "semver";
 import { z } from "zod";
+import { accessSchema, adminKubeconfigSchema } from "./access";
 import { authorizedKeysSchema } from "./authorized-keys";
 import { controllerSettingsSchema } from "./controller-rbac";
 import {
@@ -18,6 +19,7 @@ import {
   text,
   url,
 } from "./fields";
+import { trustSchema } from "./trust";
 
 const webUrl = url(/^https?$/);
 
@@ -201,6 +203,9 @@ export const clusterSettingsSchema = z.strictObject({
     .strictObject({
       imageTag: imageTag.optional().describe("Overrides kubeadm's choice of CoreDNS."),
       corefile: multiline.optional().describe("Replaces kubeadm's Corefile."),
+      onControlPlanes: flag
+        .optional()
+        .describe("Keeps CoreDNS and its token off workers. On by default in a new cluster."),
     })
     .prefault({}),
   kubelet: componentConfig(kubeletReserved).describe(
@@ -254,6 +259,9 @@ export const clusterSettingsSchema = z.strictObject({
     .describe("Creates the rights of Cluster API's control-plane controller. Pulumi must reach the API."),
   hardening: hardening.prefault({}),
   encryptionKey: integer(1, 100).default(1).describe("Add one to rotate the key that encrypts Secrets."),
+  trust: trustSchema.prefault({}),
+  access: accessSchema.default({}).describe("People and pipelines by name, each with a role."),
+  adminKubeconfig: adminKubeconfigSchema.prefault({}),
   oidc: z
     .strictObject({
       issuerUrl: text

@@ -1,6 +1,8 @@
+import { adminGroup, personBindings, revokedSubjects } from "./access";
 import { writingKey } from "./api-server-files";
 import { planAccount } from "./authorized-keys";
 import { guardsOf } from "./containment";
+import { sharedAdminBinding } from "./core-bindings";
 import { digest } from "./digest";
 import { firewallRules, haproxyConfig, networkFacts } from "./host-files";
 import type { SshLogin } from "./inventory";
@@ -97,6 +99,7 @@ export function nodeSettings(settings: ClusterSettings): Values {
     KUBELET_REVISION: kubeletRevision(settings),
     DRAIN_TIMEOUT: String(settings.drainTimeoutSeconds),
     REBOOT: settings.reboot && digest(settings.reboot),
+    TRUST_GENERATION: String(settings.trust.generation),
   };
 }
 
@@ -117,6 +120,15 @@ export function settleSettings(settings: ClusterSettings): Values {
     WRITING_KEY: String(writingKey(settings)),
     REPAIR: repair,
   };
+}
+
+/** access.json. `retired` is the ledger's record of the people who have gone. */
+export function accessFile({ access, adminKubeconfig }: ClusterSettings, retired: Record<string, number> = {}): string {
+  return JSON.stringify({
+    admin: adminKubeconfig.enabled ? sharedAdminBinding(adminGroup(adminKubeconfig.generation)) : null,
+    people: personBindings(access),
+    revoked: revokedSubjects(adminKubeconfig, retired),
+  });
 }
 
 export function keyFiles(

@@ -1,16 +1,9 @@
-import execa from "execa";
 import { X509Certificate } from "node:crypto";
 import { powerOff, powerOn } from "../../lab";
+import { makeAuthority } from "../support/trust";
 import { describeInLab, eventually, TestCluster } from "../support/cluster";
 import { kubeletClient, servedCertificate, stateOf } from "../support/inspect";
 import { ageCertificates } from "../support/renewal";
-
-async function makeAuthority(name) {
-  const request = `req -x509 -newkey rsa:2048 -nodes -days 3650 -subj /CN=${name} -keyout - -out -`;
-  const { stdout } = await execa("openssl", request.split(" "));
-  const [keyPem, certPem] = stdout.split(/(?=-----BEGIN CERTIFICATE)/);
-  return { certPem: certPem!.replaceAll("\n", "\r\n"), keyPem };
-}
 
 describeInLab("certificates under the user's own CA", () => {
   let cluster;

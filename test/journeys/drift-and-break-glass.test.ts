@@ -110,10 +110,12 @@ describeInLab("drift and break-glass", () => {
     );
     expect((await cluster.bulkhead("break-glass", "--output", file)).all).toContain("exists");
 
-    const repaired = async () => (await cluster.bulkhead("break-glass", "--repair")).stdout;
-    expect(await repaired()).toBe(
-      "kubeadm:cluster-admins: created\nbulkhead:admins: replaced\nbulkhead:pulumi: created",
+    const repaired = async (how = "--repair") => (await cluster.bulkhead("break-glass", how)).stdout;
+    expect(await repaired()).toMatch(
+      /^kubeadm:cluster-admins: created\nbulkhead:admins: left broken.*\nbulkhead:pulumi: created$/,
     );
+    await expect(cluster.kubectl("get", "nodes")).rejects.toThrow("Forbidden");
+    expect(await repaired("--revive-kubeconfig")).toContain("bulkhead:admins: replaced");
     expect((await repaired()).match(/intact/g)).toHaveLength(3);
     await cluster.expectSound();
     await eventually(async () =>

@@ -4,6 +4,8 @@ import https from "node:https";
 import { text } from "node:stream/consumers";
 import YAML from "yaml";
 
+const decoded = (data) => Buffer.from(data, "base64");
+
 /** Holds the cluster's kubeconfig as it is now. */
 export class ApiClient {
   /** The URL of each control plane. */
@@ -16,13 +18,15 @@ export class ApiClient {
     private readonly timeoutMs = 15_000,
   ) {
     const { clusters, users } = YAML.parse(fs.readFileSync(cluster.kubeconfigFile, "utf8"));
-    const decoded = (data) => Buffer.from(data, "base64");
     this.servers = clusters.map((entry) => entry.cluster.server);
-    this.credentials = {
-      ca: decoded(clusters[0].cluster["certificate-authority-data"]),
-      cert: decoded(users[0].user["client-certificate-data"]),
-      key: decoded(users[0].user["client-key-data"]),
-    };
+    this.credentials = { ca: decoded(clusters[0].cluster["certificate-authority-data"]) };
+    this.signInAs(users[0].user);
+  }
+
+  /** Takes a kubeconfig's user, and keeps the CA. */
+  signInAs(user) {
+    this.credentials.cert = decoded(user["client-certificate-data"]);
+    this.credentials.key = decoded(user["client-key-data"]);
   }
 
   /** Reads from one server, or creates the object there. One that exists will do, since a try may be repeated. */
@@ -53,7 +57,7 @@ export class ApiClient {
       } catch (error) {
         errors.push(String(error));
         // That server passes its health check, so a balancer would hand its answer on.
-        if (/transform|decrypt/.test(String(error))) break;
+        if (/transform|decrypt|gave 401|certificate/.test(String(error))) break;
       }
     }
     throw new Error(errors.join("; "));

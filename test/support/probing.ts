@@ -56,8 +56,7 @@ async function expectNoKubeletAhead(api: ApiClient) {
  * Every second, writes a ConfigMap, reads a Secret and compares the kubelets' versions with the API servers'.
  * Expects no failure, and gives the names of the ConfigMaps.
  */
-export async function whileCallingApi(cluster, secretName, work) {
-  const api = new ApiClient(cluster);
+export async function whileCallingApi(cluster, secretName, work, api = new ApiClient(cluster)) {
   const written: string[] = [];
   const failures: string[] = [];
   let working = true;

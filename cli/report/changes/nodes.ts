@@ -2,8 +2,9 @@ import type { Declaration, DeclaredNode } from "../../../components/plan/ledger"
 import { type Inputs, nameInUrn, type Step } from "../preview";
 import { markdown } from "../text";
 import { type Explanation, type Change, changing, destructive, ordinary } from "./change";
+import { rotatesTrust, trustChanges } from "./trust";
 
-const nodeSteps = ["install", "prepare", "node", "kubelet", "resume", "admit", "settle"] as const;
+const nodeSteps = ["install", "prepare", "node", "kubelet", "resume", "admit", "settle", "trust", "distrust"] as const;
 type NodeSteps = Partial<Record<(typeof nodeSteps)[number], Step>>;
 
 export interface ClusterDiff {
@@ -48,6 +49,7 @@ export function describeCluster(cluster: ClusterDiff, steps: Step[]): Explanatio
   return {
     changes: [
       ...clusterChanges(cluster),
+      ...trustChanges(cluster.name, cluster.before, cluster.after),
       ...nodes.flatMap(({ name, own }) => membershipChange(cluster, name, own) ?? []),
       ...nodes.flatMap(({ name, own }) => (isMember(cluster.after, name) ? upkeep(cluster, name, own) : [])),
     ],
@@ -55,6 +57,7 @@ export function describeCluster(cluster: ClusterDiff, steps: Step[]): Explanatio
       ...["ledger", "committed", "completed", "found", ...restores].map((name) => find(name)),
       ...nodes.flatMap(({ own }) => Object.values(own)),
       ...passingIdentities(cluster, steps),
+      ...(rotatesTrust(cluster.before, cluster.after) ? certificatesOf(cluster, steps) : []),
     ].filter(changing),
   };
 }
@@ -67,6 +70,15 @@ function passingIdentities({ name }: ClusterDiff, steps: Step[]): Step[] {
   );
   const urns = new Set(identities.map(({ urn }) => urn));
   return steps.filter(({ parent }) => urns.has(parent));
+}
+
+/** Those of the cluster itself, its PKI and its nodes. */
+function certificatesOf({ name }: ClusterDiff, steps: Step[]): Step[] {
+  const owners = steps.filter(
+    (step) => step.type.startsWith("bulkhead:index:") && [step.name, nameInUrn(step.parent)].includes(name),
+  );
+  const urns = new Set(owners.map(({ urn }) => urn));
+  return steps.filter(({ type, parent }) => type.startsWith("tls:") && urns.has(parent));
 }
 
 function clusterChanges({ name, before, after }: ClusterDiff): Change[] {

@@ -4,6 +4,8 @@
 source /usr/local/lib/bulkhead/static-pods.sh
 # shellcheck source=encryption.sh
 source /usr/local/lib/bulkhead/encryption.sh
+# shellcheck source=staged-roots.sh
+source /usr/local/lib/bulkhead/staged-roots.sh
 
 leaves=(
   pki/{apiserver,apiserver-kubelet-client,apiserver-etcd-client,front-proxy-client}.{crt,key}
@@ -89,6 +91,7 @@ stage_certificates() {
   else
     stage_installed_leaves
   fi
+  stage_rotated_roots
 }
 
 install_certificates() {
@@ -96,6 +99,7 @@ install_certificates() {
   for file in pki/{ca,front-proxy-ca,etcd/ca}.{crt,key} pki/sa.{key,pub} "${leaves[@]}"; do
     put "staged/$file" "/etc/kubernetes/$file"
   done
+  install_signing_ca
   record certificates "${certificate_files[@]}"
 }
 
@@ -126,11 +130,13 @@ generate_manifests() {
   fi
 }
 
-# etcd reads its certificates at each handshake; the others need a restart.
+# etcd reads its own certificates at each handshake; its CA and the others need a restart.
+# shellcheck disable=SC2046 # The names hold no spaces.
 stamp_manifests() {
-  stamp staged/manifests/etcd.yaml
-  stamp staged/manifests/kube-apiserver.yaml staged/api-server/* staged/pki/apiserver.crt
-  stamp staged/manifests/kube-controller-manager.yaml staged/controller-manager.conf
+  stamp staged/manifests/etcd.yaml $(roots_to_stamp etcd/ca.crt)
+  stamp staged/manifests/kube-apiserver.yaml staged/api-server/* staged/pki/apiserver.crt \
+    $(roots_to_stamp ca.crt etcd/ca.crt front-proxy-ca.crt sa.pub)
+  stamp staged/manifests/kube-controller-manager.yaml staged/controller-manager.conf $(roots_to_stamp ca.crt)
   stamp staged/manifests/kube-scheduler.yaml staged/scheduler.conf
 }
 

@@ -7,9 +7,13 @@ providers_in() {
   grep -oE 'identity"?:|name"?: "?key[0-9]+' "$1" | grep -oE 'identity|key[0-9]+'
 }
 
-# Usage: keeps_every_key FILE. Whether it can read all that this API server can.
+shed_keys() {
+  seq -f key%g "$((OLDEST_KEY - 1))"
+}
+
+# Usage: keeps_every_key FILE. Whether it can read all that this API server can, but for the keys that are shed.
 keeps_every_key() {
-  [[ ! -f $encryption || -z $(comm -23 <(providers_in "$encryption" | sort) <(providers_in "$1" | sort)) ]]
+  [[ ! -f $encryption || -z $(comm -23 <(providers_in "$encryption" | sort) <({ providers_in "$1" && shed_keys; } | sort)) ]]
 }
 
 # Usage: with_current_writer JSON_FILE. Prints it with this API server's writing key first.

@@ -1,6 +1,6 @@
 #!/bin/bash
-# shellcheck source=drain.sh
-source /usr/local/lib/bulkhead/drain.sh
+# shellcheck source=node-trust.sh
+source /usr/local/lib/bulkhead/node-trust.sh
 # shellcheck source=containerd.sh
 source /usr/local/lib/bulkhead/containerd.sh
 
@@ -39,6 +39,7 @@ begin_joining() {
 
 finish_joining() {
   record_kubelet
+  record_trust_generation
   echo "$REBOOT" >"$state/rebooted"
   # A power cut must not leave the mark without the files that it vouches for.
   sync -f "$state" /var/lib/kubelet
@@ -147,8 +148,9 @@ node_is_back() {
 
 return_to_service() {
   within 180 node_is_back || fail "The node is not Ready. See 'journalctl -u kubelet' on it."
-  # Tells `settle` that this node has a probe. One from 0.1.0 that is yet to be prepared again has none.
-  within 30 api PATCH "/api/v1/nodes/$NODE_NAME" '{"metadata":{"annotations":{"bulkhead/probe":"true"}}}'
+  # Tells `settle` that this node has a probe, which one from 0.1.0 lacks, and `distrust` which roots it depends on.
+  within 30 api PATCH "/api/v1/nodes/$NODE_NAME" \
+    '{"metadata":{"annotations":{"bulkhead/probe":"true","bulkhead/trust-generation":"'"$(trust_generation)"'"}}}'
   # It was upgraded or rebooted, so another node's drain comes next.
   if [[ $ROLE == control-plane ]] && is_cordoned "$NODE_NAME"; then wait_until_steady; fi
   within 30 uncordon "$NODE_NAME"
@@ -177,5 +179,6 @@ converge_node() {
     converge_kubelet
     put_lines "$state/rollout" "$turn"
   fi
+  finish_moving_to_new_roots
   if reboot_is_due; then reboot_soon; else return_to_service; fi
 }

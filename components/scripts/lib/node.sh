@@ -30,8 +30,18 @@ converge_as_control_plane() {
   within 60 kubeadm init phase upload-config all --config kubeadm.yaml
 }
 
+enrol_under_new_roots() {
+  put ca.crt /etc/kubernetes/pki/ca.crt
+  install_kubelet_files
+  enrol_again
+}
+
 converge_as_worker() {
-  if expired "$kubelet_client"; then enrol_again; fi
+  if is_on_old_roots; then
+    enrol_under_new_roots
+  elif expired "$kubelet_client"; then
+    enrol_again
+  fi
   meet_neighbour
   converge_node
 }

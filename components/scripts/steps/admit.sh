@@ -1,9 +1,9 @@
 #!/bin/bash
-# Before any node joins: admits new nodes, removes dead etcd members, and distributes a new encryption key.
+# Before any node joins: admits new nodes and people, removes dead etcd members, and distributes a new encryption key.
 # shellcheck disable=SC2154 # common.sh sets $state.
 # shellcheck disable=SC2016 # jq expands these.
-# shellcheck source=../lib/membership.sh
-source /usr/local/lib/bulkhead/membership.sh
+# shellcheck source=../lib/access.sh
+source /usr/local/lib/bulkhead/access.sh
 # shellcheck source=../lib/static-pods.sh
 source /usr/local/lib/bulkhead/static-pods.sh
 # shellcheck source=../lib/encryption.sh
@@ -72,6 +72,17 @@ remove_dead_etcd_members() {
   done < <(departing_control_planes)
 }
 
+# The preview refuses this too, but it can be skipped.
+check_keys_may_be_shed() {
+  local written
+  [[ $(providers_in "$encryption" | grep -xFf <(shed_keys)) && $(mark_of oldest-key) != "$OLDEST_KEY" ]] || return 0
+  written=$(mark_of encryption)
+  if [[ ! $written =~ ^[0-9]+$ ]] || ((written > 0 && written < OLDEST_KEY)); then
+    fail "Secrets may be under a key before $OLDEST_KEY. Put trust.oldestEncryptionKey back until an \`up\` has finished."
+  fi
+  set_mark oldest-key "$OLDEST_KEY"
+}
+
 # From here on Secrets may be written another way, so they need rewriting even if the edit is taken back.
 mark_secrets_for_rewriting() {
   [[ $(mark_of encryption) =~ ^($WRITING_KEY)?$ ]] || set_mark encryption unfinished
@@ -97,7 +108,8 @@ load_encryption_key() {
 exit_unless_joined
 exit_if_certificates_expired
 read_roster
-apply core-bindings.json
+check_keys_may_be_shed
+converge_access
 remove_earlier_incarnations
 admit_declared_nodes
 remove_dead_etcd_members

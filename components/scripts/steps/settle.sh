@@ -5,14 +5,8 @@
 source /usr/local/lib/bulkhead/addons.sh
 # shellcheck source=../lib/network-list.sh
 source /usr/local/lib/bulkhead/network-list.sh
-
-# Usage: once_for NAME VALUE COMMAND... Work that is cut off matches no value, so taking the edit back does it again.
-once_for() {
-  [[ $(mark_of "$1") != "$2" ]] || return 0
-  set_mark "$1" unfinished
-  "${@:3}"
-  set_mark "$1" "$2"
-}
+# shellcheck source=../lib/access.sh
+source /usr/local/lib/bulkhead/access.sh
 
 # Before they are set, or those of an interrupted step would pass for somebody else's and never be removed.
 claim_labels_and_taints() {
@@ -81,6 +75,11 @@ remove_undeclared_nodes() {
   done
 }
 
+# Empty where CoreDNS may run anywhere, as it does on the clusters whose mark has no such part.
+dns_placement() {
+  [[ $DNS_ON_CONTROL_PLANES != true ]] || echo -control-planes
+}
+
 # Installing them restarts kube-proxy, so a newer bundle does it only if it has another way of installing them.
 converge_addons() {
   local script known
@@ -88,7 +87,7 @@ converge_addons() {
   known=$(mark_of addons-script)
   [[ -z $known || $known == "$script" ]] || set_mark addons unfinished
   [[ $known == "$script" ]] || set_mark addons-script "$script"
-  once_for addons "$ADDONS_REVISION" install_addons
+  once_for addons "$ADDONS_REVISION$(dns_placement)" install_addons
 }
 
 read_roster
@@ -98,7 +97,7 @@ remove_leavers
 cut_off_leavers
 write_final_roster
 once_for repair "$REPAIR" remove_undeclared_nodes
-apply core-bindings.json
+converge_access
 once_for encryption "$WRITING_KEY" within 300 rewrite_secrets
 # Last, so that no drain meets a restarting kube-proxy and nothing here competes with its start on every node.
 converge_addons

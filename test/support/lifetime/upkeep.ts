@@ -99,7 +99,7 @@ export const breakGlass: Task = {
     await eventually(() => expect(cluster.kubectl("get", "nodes")).rejects.toThrow("Forbidden"), 30);
     await mustRun(walk, "break-glass", "--output", file);
     await cluster.kubectl("--kubeconfig", file, "get", "nodes");
-    await mustRun(walk, "break-glass", "--repair");
+    await mustRun(walk, "break-glass", "--revive-kubeconfig");
   },
 };
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Signs the caller's request. The key stays with the caller, so nothing here is secret. Settings: REQUEST, MINUTES.
+# Signs the caller's request. The key stays with the caller, so nothing here is secret. Settings: PURPOSE, REQUEST, MINUTES.
 
 sign_request() {
   certificate=$(sign_for "$MINUTES" <<<"$REQUEST")
@@ -7,7 +7,7 @@ sign_request() {
 
 log_certificate() {
   logger -t bulkhead -p auth.warning \
-    "break-glass: issued for $MINUTES minutes: $(openssl x509 -noout -subject <<<"$certificate")" || true
+    "$PURPOSE: issued for $MINUTES minutes: $(openssl x509 -noout -subject <<<"$certificate")" || true
 }
 
 print_certificate() {
