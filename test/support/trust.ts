@@ -96,12 +96,11 @@ export async function startApiUser(cluster, node) {
       echo "result: \${said:-ok}"
     done`;
   const user: any = pod("api-user", cluster.name(node));
-  const paths = ["/usr/bin/kubectl", "/usr/lib", "/lib", "/lib64"];
   user.metadata.namespace = "kube-system";
-  user.spec.volumes = paths.map((path, index) => ({ name: `host${index}`, hostPath: { path } }));
+  user.spec.volumes = [{ name: "kubectl", hostPath: { path: "/usr/bin/kubectl" } }];
   Object.assign(user.spec.containers[0], {
     command: ["sh", "-c", script],
-    volumeMounts: paths.map((mountPath, index) => ({ name: `host${index}`, mountPath, readOnly: true })),
+    volumeMounts: [{ name: "kubectl", mountPath: "/usr/bin/kubectl", readOnly: true }],
   });
   await eventually(() => cluster.apply(user));
   await eventually(async () => expect(await apiUserLog(cluster)).toContain("result: ok"));
