@@ -28,7 +28,7 @@ function fieldsOf(name: string, prefix = ""): [string, ts.Node][] {
 }
 
 const keysOf = (schema: any, prefix = ""): string[] =>
-  Object.entries((schema.items ?? schema).properties ?? {}).flatMap(([key, part]) => [
+  Object.entries((schema.items ?? (schema.additionalProperties || schema)).properties ?? {}).flatMap(([key, part]) => [
     prefix + key,
     ...keysOf(part, `${prefix}${key}.`),
   ]);

@@ -112,11 +112,11 @@ describe("the cluster's id", () => {
   });
 });
 
-test("a preview that does not know the endpoint passes, and one that does not know the CAs is refused", () => {
+test("a preview that does not know the endpoint passes", () => {
   const unknown = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
-  const old = { controlPlaneEndpoint: "lb:6443", pki: "first" };
+  const old = { controlPlaneEndpoint: "lb:6443" };
   expect(fixedProblems(old, { ...old, controlPlaneEndpoint: unknown })).toEqual([]);
-  expect(fixedProblems(old, { ...old, pki: unknown })).toMatchObject([{ key: "pki" }]);
+  expect(fixedProblems(old, { controlPlaneEndpoint: "other:6443" })).toHaveLength(1);
 });
 
 describe("order", () => {
