@@ -75,7 +75,8 @@ remove_dead_etcd_members() {
 # The preview refuses this too, but it can be skipped.
 check_keys_may_be_shed() {
   local written
-  [[ $(providers_in "$encryption" | grep -xFf <(shed_keys)) && $(mark_of oldest-key) != "$OLDEST_KEY" ]] || return 0
+  providers_in "$encryption" | grep -xFf <(shed_keys) >/dev/null || return 0
+  [[ $(mark_of oldest-key) != "$OLDEST_KEY" ]] || return 0
   written=$(mark_of encryption)
   if [[ ! $written =~ ^[0-9]+$ ]] || ((written > 0 && written < OLDEST_KEY)); then
     fail "Secrets may be under a key before $OLDEST_KEY. Put trust.oldestEncryptionKey back until an \`up\` has finished."
