@@ -89,7 +89,7 @@ export async function whatGetsIn(cluster, from, loot, { controlPlanes, kubelets 
  * again when it meets an API server that is restarting, but not when it is turned away.
  */
 export async function startApiUser(cluster, node) {
-  const script = `kubectl proxy & sleep 10
+  const script = `/usr/bin/kubectl proxy & sleep 10
     ask() { wget -qO /dev/null -T 10 http://127.0.0.1:8001/api 2>&1; }
     while sleep 1; do
       for try in 1 2 3 4 5 6; do said=$(ask) && break; case $said in *40[13]*) break; esac; sleep 1; done
