@@ -9,7 +9,18 @@ const others = (...own) => sources.filter((folder) => !own.includes(folder));
 /** Nothing in `target` may import from `from`. The rule takes either folders or globs in one zone. */
 const boundaries = [
   { target: "components", from: others("components"), message: "The library depends on no other folder." },
-  { target: "cli", from: others("cli", "components", "stacks"), message: "The CLI ships without this folder." },
+  {
+    target: "cli",
+    from: others("cli", "components", "stacks", "policy"),
+    message: "The CLI ships without this folder.",
+  },
+  { target: "cli", from: "policy", except: ["src/rights"], message: "Of the pack, the CLI ships with rights/ alone." },
+  {
+    target: "policy/src/rights",
+    from: "policy",
+    except: ["src/rights"],
+    message: "The CLI compiles this folder in, without the rest of the pack.",
+  },
   { target: "stacks", from: others("stacks", "components"), message: "The program depends on the library alone." },
   { target: "policy", from: others("policy"), message: "The pack is a package of its own." },
   {
@@ -93,5 +104,11 @@ export default typescript.config(
   {
     files: ["policy/**"],
     rules: forbid("The pack is a package of its own.", "/bulkhead"),
+  },
+  {
+    files: ["policy/src/rights/**"],
+    rules: {
+      "no-restricted-imports": ["error", { patterns: [{ regex: "^[^.]", message: "Two packages ship this folder." }] }],
+    },
   },
 );

@@ -12,6 +12,8 @@ const outputs = {
   lab: "lab/dist",
   bench: "dist/bench",
   "policy/src": "policy/dist",
+  // The command shares these with the pack, and is installed without it.
+  "policy/src/rights": "dist/policy/src/rights",
 };
 const modified = (file) => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const isSource = (file) => /(?<!\.d)\.ts$/.test(file) && !file.startsWith(`node_modules${path.sep}`);

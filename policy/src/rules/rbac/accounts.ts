@@ -1,8 +1,9 @@
 import { memoize } from "../../core/resource";
 import type { Stack } from "../../core/stack";
 import { append } from "../../core/values";
+import { type Permission, allows } from "../../rights/permission";
 import { rbacOf } from "./grants";
-import { type Permission, type Role, allows } from "./objects";
+import type { Role } from "./objects";
 
 /** No object can have this name. */
 const EVERY_NAME = "/";

@@ -1,16 +1,8 @@
 import { type Resource, memoize } from "../../core/resource";
 import { type Fields, UNKNOWN, dig, fields, holdsUnknown, list, text, texts } from "../../core/values";
 import { commandsOf, objectsOf } from "../../read/contents";
+import type { Permission } from "../../rights/permission";
 import { flagValue, flagValues } from "../../shell/arguments";
-
-/** One rule of a role, with the members that are known. */
-export interface Permission {
-  groups: string[];
-  resources: string[];
-  verbs: string[];
-  /** Absent when it covers every name. */
-  names?: string[];
-}
 
 export interface Role {
   resource: Resource;
@@ -126,15 +118,3 @@ export const bindingsOf = memoize((resource: Resource): Binding[] => [
   }),
   ...kubectlBindings(resource),
 ]);
-
-const covers = (granted: string[], wanted: string): boolean => granted.includes(wanted) || granted.includes("*");
-
-/** Matches as the API server does: `*` covers subresources too, and so does `*\/name`. */
-export function allows({ groups, resources, verbs }: Permission, verb: string, resource: string, group = ""): boolean {
-  const subresource = resource.split("/")[1];
-  return (
-    covers(verbs, verb) &&
-    covers(groups, group) &&
-    (covers(resources, resource) || (subresource !== undefined && resources.includes(`*/${subresource}`)))
-  );
-}

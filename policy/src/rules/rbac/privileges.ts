@@ -1,22 +1,11 @@
 import { z } from "zod";
 import { type Finding, defineRule, quote } from "../../core/rule";
+import { type Permission, allowsAny, isFullWildcard } from "../../rights/permission";
+import { isAllPowerful, powers, secretAccess } from "../../rights/powers";
 import { type Grant, GrantIndex, rbacOf } from "./grants";
-import {
-  type Binding,
-  type Permission,
-  type Role,
-  type Subject,
-  allows,
-  bindingsOf,
-  roleKey,
-  rolesOf,
-} from "./objects";
+import { type Binding, type Role, type Subject, bindingsOf, roleKey, rolesOf } from "./objects";
 
-const RBAC = "rbac.authorization.k8s.io";
 const createGrantIndex = (): GrantIndex => new GrantIndex();
-
-const isFullWildcard = ({ groups, resources, verbs }: Permission): boolean =>
-  [groups, resources, verbs].every((members) => members.includes("*"));
 
 const isBroad = ({ kind, name }: Subject): boolean =>
   kind !== "ServiceAccount" &&
@@ -31,14 +20,10 @@ const READS_SECRETS = [
   "system:aggregate-to-edit",
   "system:kube-controller-manager",
 ];
-const SECRET_VERBS = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
 
 function* broadSecretAccess({ role, binding }: Grant): Iterable<Finding> {
   const subject = binding.subjects.find(isBroad);
-  if (
-    subject &&
-    role.permissions.some((permission) => SECRET_VERBS.some((verb) => allows(permission, verb, "secrets")))
-  )
+  if (subject && role.permissions.some((permission) => allowsAny(permission, secretAccess)))
     yield { cause: `Role ${quote(role.name)} gives everyone in ${quote(subject.name)} access to Secrets.` };
 }
 
@@ -74,7 +59,7 @@ export const rbacNoBroadAccess = defineRule({
 export const rbacNoClusterAdminAccount = defineRule({
   name: "rbac-no-cluster-admin-account",
   description: "No ServiceAccount is cluster-admin across the cluster.",
-  fix: "Bind a role with the rights that it needs, or bind cluster-admin within one namespace.",
+  fix: powers["cluster-admin"].fix,
   severity: "high",
   level: "mandatory",
   cis: ["5.1.1"],
@@ -109,14 +94,10 @@ export const rbacNoFullWildcard = defineRule({
 
 /** `bind` and `impersonate` are safe when they are limited to names that are not themselves all-powerful. */
 function escalationsIn(permission: Permission): string[] {
-  const unlimited = permission.names?.some((name) => /^(cluster-admin|system:masters)$/.test(name)) ?? true;
-  const on = (verb: string, group: string, ...resources: string[]): boolean =>
-    resources.some((resource) => allows(permission, verb, resource, group));
-  return [
-    on("escalate", RBAC, "roles", "clusterroles") && "escalate",
-    unlimited && on("bind", RBAC, "roles", "clusterroles") && "bind",
-    unlimited && on("impersonate", "", "users", "groups", "serviceaccounts") && "impersonate",
-  ].filter((verb) => verb !== false);
+  const unlimited = permission.names?.some(isAllPowerful) ?? true;
+  return (["escalate", "bind", "impersonate"] as const).filter(
+    (power) => (unlimited || power === "escalate") && allowsAny(permission, powers[power].actions),
+  );
 }
 
 export const rbacNoEscalation = defineRule({
@@ -141,10 +122,7 @@ export const rbacNoEscalation = defineRule({
 /** Even `get` is enough, since a WebSocket to the kubelet starts with one. */
 const reachesKubelets = ({ namespace, permissions }: Role): boolean =>
   !namespace &&
-  permissions.some(
-    (permission) =>
-      !isFullWildcard(permission) && ["get", "create"].some((verb) => allows(permission, verb, "nodes/proxy")),
-  );
+  permissions.some((permission) => !isFullWildcard(permission) && allowsAny(permission, powers["nodes-proxy"].actions));
 
 /** The whole kubelet API and nothing else, as the API server needs it. Such a role is judged by who holds it. */
 function isKubeletApiRole({ permissions }: Role): boolean {
@@ -171,7 +149,7 @@ function* otherSubjectsIn(
 export const rbacNoNodesProxy = defineRule({
   name: "rbac-no-nodes-proxy",
   description: "Only the API server's kubelet client has nodes/proxy, which runs commands in any pod.",
-  fix: "Grant nodes/metrics, nodes/stats or nodes/log in its place. If this is the API server, name it in kubeletClients.",
+  fix: `${powers["nodes-proxy"].fix} If this is the API server, name it in kubeletClients.`,
   severity: "high",
   level: "mandatory",
   cis: ["5.1.10"],
