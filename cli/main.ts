@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import { backupCommand } from "./backup";
+import { blastRadiusCommand } from "./blast-radius";
 import { breakGlassCommand } from "./break-glass";
 import { checkCommand } from "./check";
 import { labCommand } from "./lab";
@@ -13,6 +14,7 @@ const program = new Command("bulkhead").description("check, back up and try out 
 const commands = [
   checkCommand,
   verifyCommand,
+  blastRadiusCommand,
   reportCommand,
   backupCommand,
   restoreCommand,

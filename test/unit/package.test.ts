@@ -89,6 +89,11 @@ describe("installed in a project", () => {
     });
   });
 
+  test("`blast-radius` loads without the pack, whose rights it shares", async () => {
+    expect((await bulkhead("blast-radius", "--help")).stdout).toContain("--mermaid");
+    expect(packed["."].filter((file) => /policy\/(?!src\/rights\/)/.test(file))).toEqual([]);
+  });
+
   // Pulumi stores a checkout's modules by value, but only names those under node_modules.
   test("the dynamic providers load from the state", async () => {
     fs.copyFileSync(path.join(__dirname, "../support/programs/stored-providers.cjs"), path.join(project, "index.cjs"));

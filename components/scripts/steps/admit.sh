@@ -1,5 +1,6 @@
 #!/bin/bash
-# Before any node joins: admits new nodes and people, removes dead etcd members, and distributes a new encryption key.
+# Before any node joins: admits new nodes and people, removes dead etcd members, records what lost nodes held, and
+# distributes a new encryption key.
 # shellcheck disable=SC2154 # common.sh sets $state.
 # shellcheck disable=SC2016 # jq expands these.
 # shellcheck source=../lib/access.sh
@@ -8,6 +9,8 @@ source /usr/local/lib/bulkhead/access.sh
 source /usr/local/lib/bulkhead/static-pods.sh
 # shellcheck source=../lib/encryption.sh
 source /usr/local/lib/bulkhead/encryption.sh
+# shellcheck source=../lib/lost.sh
+source /usr/local/lib/bulkhead/lost.sh
 
 record_admitted_nodes() {
   put declared.json "$state/admitted.json"
@@ -114,6 +117,7 @@ converge_access
 remove_earlier_incarnations
 admit_declared_nodes
 remove_dead_etcd_members
+record_lost_nodes
 mark_secrets_for_rewriting
 add_encryption_key
 load_encryption_key
