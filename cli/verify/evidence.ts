@@ -1,5 +1,6 @@
 import type { RetentionCheck } from "../../components/hosts/kind";
 import type { Inventory, InventoryNode } from "../../components/plan/inventory";
+import type { Path } from "../blast-radius/report";
 import type { Answer, Facts } from "./facts";
 
 /** Facts, or why there are none. */
@@ -15,8 +16,8 @@ export interface HostEvidence {
 export interface KubeconfigEvidence {
   /** Every client certificate in the exported kubeconfig. */
   certificatePems: string[];
-  /** The outcome of listing Nodes with it, from this machine. */
-  signIn: Answer;
+  /** The outcome of listing Nodes with it, from this machine. Absent if it holds no credential. */
+  signIn?: Answer;
   viaProxy: boolean;
 }
 
@@ -25,6 +26,8 @@ export interface Evidence {
   inventory: Inventory;
   hosts: HostEvidence[];
   cluster: Observation;
+  /** By worker. */
+  pathsToCluster: Map<string, Path[]> | Error;
   kubeconfig: KubeconfigEvidence | Error;
   now: Date;
   warnDays: number;

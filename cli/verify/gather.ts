@@ -1,5 +1,7 @@
 import pLimit from "p-limit";
 import type { InventoryNode } from "../../components/plan/inventory";
+import { pathsToCluster } from "../blast-radius/analyse";
+import { readObjects, reviewerOn } from "../blast-radius/read";
 import { failureReason, type Remote, withRemote } from "../remote";
 import { hostKinds, type KindLookup } from "../remote/kinds";
 import type { ClusterOutputs } from "../stack";
@@ -52,14 +54,27 @@ export async function gather(
     return succeeded(answer) ? observed : new Error(`${node.name}: ${adminTrouble(answer)}`);
   }
 
+  async function findPaths(remote: Remote, node: InventoryNode): Promise<Evidence["pathsToCluster"]> {
+    const { clusterId } = inventory;
+    const work = readObjects(remote, clusterId).then((objects) =>
+      pathsToCluster(objects, reviewerOn(remote, clusterId)),
+    );
+    return withDeadline(work, timeout).catch((error) => new Error(`${node.name}: ${asError(error).message}`));
+  }
+
   // Control planes take turns in the order in which they finish, until one has answered. A dead one never queues.
   let cluster = Promise.resolve<Observation>(new Error("no control plane could be reached"));
+  let paths: Evidence["pathsToCluster"] | undefined;
   async function probe(node: InventoryNode): Promise<HostEvidence> {
     const kind = await kindNamed(node.access.kind);
     const work = async (remote: Remote): Promise<HostEvidence> => {
       const observed = await observe(remote, hostRun(node, kind.retention), timeout);
       if (isControlPlane(node) && observed instanceof Facts) {
-        cluster = cluster.then((earlier) => (earlier instanceof Facts ? earlier : askCluster(remote, node)));
+        cluster = cluster.then(async (earlier) => {
+          const facts = earlier instanceof Facts ? earlier : await askCluster(remote, node);
+          if (facts instanceof Facts && !(paths instanceof Map)) paths = await findPaths(remote, node);
+          return facts;
+        });
         await cluster;
       }
       return { node, observed, retention: kind.retention };
@@ -74,5 +89,15 @@ export async function gather(
     ),
     tryKubeconfig(kubeconfig, proxyUrl).catch(asError),
   ]);
-  return { inventory, hosts, cluster: await cluster, kubeconfig: tried, now: new Date(), warnDays };
+  const facts = await cluster;
+  // Paths are looked for wherever the cluster has answered.
+  return {
+    inventory,
+    hosts,
+    cluster: facts,
+    pathsToCluster: paths ?? asError(facts),
+    kubeconfig: tried,
+    now: new Date(),
+    warnDays,
+  };
 }

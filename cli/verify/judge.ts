@@ -1,5 +1,6 @@
 import { type Check, type Finding, type Guarantee, type Status, statuses } from "./check";
 import { bootstrapChecks } from "./checks/bootstrap";
+import { containmentChecks } from "./checks/containment";
 import { controllerChecks } from "./checks/controller";
 import { identityChecks } from "./checks/identity";
 import { kubeletChecks } from "./checks/kubelet";
@@ -14,6 +15,7 @@ export const checks: Check[] = [
   ...controllerChecks,
   ...sshKeyChecks,
   ...kubeletChecks,
+  ...containmentChecks,
   ...trafficChecks,
   ...upkeepChecks,
 ];

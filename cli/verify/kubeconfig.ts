@@ -23,9 +23,11 @@ export async function tryKubeconfig(text: string, proxyOverride?: string): Promi
   const kubeconfig = parseKubeconfig(text);
   const { cluster, user } = currentEntries(kubeconfig);
   const proxyUrl = proxyOverride ?? cluster["proxy-url"];
-  const certificatePems = kubeconfig.users.map((entry) =>
-    new X509Certificate(decode(entry.user["client-certificate-data"])).toString(),
-  );
+  const certificatePems = kubeconfig.users
+    .flatMap((entry) => entry.user["client-certificate-data"] || [])
+    .map((data) => new X509Certificate(decode(data)).toString());
+  const { "client-certificate-data": certificate, "client-key-data": key } = user;
+  if (!certificate || !key) return { certificatePems, viaProxy: false };
 
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const signIn = await new Promise<Answer>((resolve) => {
@@ -33,8 +35,8 @@ export async function tryKubeconfig(text: string, proxyOverride?: string): Promi
     signal.addEventListener("abort", () => unanswered("timed out"));
     const options = {
       ca: decode(cluster["certificate-authority-data"]),
-      cert: decode(user["client-certificate-data"]),
-      key: decode(user["client-key-data"]),
+      cert: decode(certificate),
+      key: decode(key),
       servername: cluster["tls-server-name"],
       // Through a proxy, the agent would hold an IP address's certificate against "localhost".
       checkServerIdentity: (_: string, certificate: tls.PeerCertificate) =>

@@ -1,4 +1,4 @@
-import { breaches, trafficBreaches, verdictOf } from "../support/breaches";
+import { breaches, radiusOf, trafficBreaches, unfinishedRotation, verdictOf } from "../support/breaches";
 import { eventually, type TestCluster } from "../support/cluster";
 
 /** Needs two workers, a controller, and a managed account on the workers. Leaves the cluster as it was. */
@@ -13,6 +13,37 @@ export function verifyChecks(cluster: () => TestCluster) {
     expect(await cluster().kubectl("get", "secrets,csr,nodes,leases", "-A", "-o", "name")).not.toContain(
       "bulkhead-verify",
     );
+  });
+
+  test("no worker leads to the cluster, until its pods' account is made an administrator", async () => {
+    const leading = async () =>
+      (await radiusOf(cluster())).nodes.filter((node) => !node.controlPlane && node.leadsTo === "cluster").length;
+    expect(await leading()).toBe(0);
+    const binding = ["clusterrolebinding", "breach"];
+    await cluster().kubectl(
+      "create",
+      ...binding,
+      "--clusterrole=cluster-admin",
+      "--serviceaccount=kube-system:kube-proxy",
+    );
+    try {
+      await eventually(async () => expect(await leading()).toBe(2), 20);
+      expect(await verdictOf(cluster())).toMatchObject({
+        exitCode: 0,
+        said: expect.stringMatching(/runs DaemonSet kube-system\/kube-proxy.*the whole cluster/),
+      });
+    } finally {
+      await cluster().kubectl("delete", ...binding);
+    }
+  });
+
+  test("verify goes red while a control plane trusts two roots", async () => {
+    await unfinishedRotation.breach(cluster());
+    try {
+      expect((await verdictOf(cluster())).failed).toContain("trust-rotation");
+    } finally {
+      await unfinishedRotation.mend(cluster());
+    }
   });
 
   describe("verify goes red for each guarantee when broken", () => {

@@ -1,3 +1,4 @@
+import type { BlastReport } from "../../cli/blast-radius/report";
 import type { Inventory } from "../../components/plan/inventory";
 import { execOnHost } from "../../lab";
 import type { TestCluster } from "./cluster";
@@ -134,6 +135,12 @@ export const breaches: Breach[] = [
   },
 ];
 
+/** What a rotation of trust leaves on a control plane until its last stage. The API server is not restarted for it. */
+export const unfinishedRotation = {
+  breach: onControlPlane("cd /etc/kubernetes/pki; cp -p sa.pub /run/sa.pub; openssl pkey -in ca.key -pubout >>sa.pub"),
+  mend: onControlPlane("cat /run/sa.pub >/etc/kubernetes/pki/sa.pub; rm /run/sa.pub"),
+};
+
 /** A way to break the pod network by hand, and what `verify` must say of it. */
 export type TrafficBreach = Omit<Breach, "guarantee"> & { says: RegExp };
 
@@ -184,4 +191,11 @@ export async function verdictOf(cluster: TestCluster, ...args: string[]) {
   const having = (status: string) => checks.filter((check) => check.status === status).map(({ id }) => id);
   const findings = checks.flatMap((check) => check.findings.map(({ node = "", detail }) => `${node}: ${detail}`));
   return { exitCode, failed: having("fail"), notRun: having("unknown"), said: findings.join("\n"), checks };
+}
+
+/** Runs `bulkhead blast-radius --json`. */
+export async function radiusOf(cluster: TestCluster, ...args: string[]): Promise<BlastReport> {
+  const { exitCode, stdout, stderr } = await cluster.bulkhead("blast-radius", "--json", ...args);
+  if (exitCode !== 0) throw new Error(stderr);
+  return JSON.parse(stdout);
 }

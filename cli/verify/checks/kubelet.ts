@@ -89,6 +89,7 @@ export const kubeletChecks: Check[] = [
     title: "The kubeconfig is not system:masters",
     judge: ({ kubeconfig }) => {
       if (kubeconfig instanceof Error) return [unknown(kubeconfig.message)];
+      if (kubeconfig.certificatePems.length === 0) return [pass("it holds no credential")];
       const groups = [...new Set(kubeconfig.certificatePems.flatMap(groupsOf))];
       return [(groups.includes("system:masters") ? fail : pass)(`it is in ${groups.join(", ") || "no group"}`)];
     },

@@ -1,5 +1,18 @@
 import { endOf } from "../certificates";
-import { type Check, counted, fail, type Finding, given, none, onNodes, pass, REPAIR, unknown, warn } from "../check";
+import {
+  type Check,
+  counted,
+  fail,
+  type Finding,
+  given,
+  none,
+  onNodes,
+  pass,
+  REPAIR,
+  unknown,
+  unused,
+  warn,
+} from "../check";
 import type { Evidence } from "../evidence";
 import { describe, succeeded } from "../facts";
 
@@ -30,9 +43,11 @@ function expiry(evidence: Evidence): Finding[] {
   return [pass(`the first ends in ${counted(daysTo(Math.min(...ends)), "day")}`), ...findings];
 }
 
-function kubeconfigWorks({ kubeconfig }: Evidence): Finding {
+function kubeconfigWorks({ kubeconfig, inventory }: Evidence): Finding {
   if (kubeconfig instanceof Error) return unknown(kubeconfig.message);
   const { signIn, viaProxy } = kubeconfig;
+  const isOff = inventory.adminKubeconfig === false;
+  if (!signIn) return isOff ? unused("the shared one is turned off") : fail("it holds no credential");
   if (succeeded(signIn)) return pass();
   if (signIn.status === 403)
     return fail("it has lost its rights. If that was not meant, run `bulkhead break-glass --repair`");

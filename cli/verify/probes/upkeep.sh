@@ -48,6 +48,20 @@ report_first_expiry() {
   fact first-expiry "$end" "$label"
 }
 
+# These hold a second certificate or key only in the course of a rotation.
+double_roots() {
+  local file count
+  for file in /etc/kubernetes/pki/{ca.crt,front-proxy-ca.crt,etcd/ca.crt,sa.pub}; do
+    count=$(grep -c -e '-----BEGIN' "$file") || return
+    ((count == 1)) || echo "$file"
+  done
+}
+
+report_rotation() {
+  [[ $ROLE != control-plane ]] || list_output double-roots double_roots
+}
+
 report_membership
+report_rotation
 report_edited_files
 report_first_expiry

@@ -49,6 +49,7 @@ export const healthyHost = ({ name, role, authorizedKeys }: InventoryNode): Prin
   "first-expiry": ["2999-01-01 00:00:00Z", "/var/lib/kubelet/pki/serving.crt"],
   ...(role === "control-plane" && {
     "kubelet-authority": ["/etc/kubernetes/pki/ca.crt", keyId(ca.certPem)],
+    "double-roots": ["0"],
     "masters-token-files": ["0"],
     "reach-kubelet": ["200"],
     "unentitled-owner": ["403", "cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't"],

@@ -1,14 +1,17 @@
 import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import http from "node:http";
 import https from "node:https";
 import net from "node:net";
 import type { TLSSocket } from "node:tls";
+import { gzipSync } from "node:zlib";
 import { Facts } from "../../../cli/verify/facts";
 import { gather } from "../../../cli/verify/gather";
 import { tryKubeconfig } from "../../../cli/verify/kubeconfig";
 import { peersOf } from "../../../cli/verify/peers";
 import { clusterRun, hostRuns } from "../../../cli/verify/runs";
 import { kubeconfig } from "../../../components/plan/kubeconfig";
+import { Fixture } from "./blast-fixtures";
 import { inventoryOf, nodeNamed, selfSigned } from "./fixtures";
 import { healthyCluster, print } from "./healthy";
 
@@ -18,26 +21,34 @@ describe("gathering", () => {
     nodeNamed("w1", "worker"),
   );
 
-  async function gathered(trouble: Record<string, "dead" | "hung" | "no API">, parallel = 10) {
-    const [runs, closed]: string[][] = [[], []];
+  async function gathered(trouble: Record<string, "dead" | "hung" | "no API" | "no files">, parallel = 10) {
+    const [runs, closed, downloads]: string[][] = [[], [], []];
     let mostAtOnce = 0;
     const connect = ({ host }: any): any => ({
       async run(_: string, settings: Record<string, string>) {
+        if (settings.FILE) return { exitCode: 0, stdout: "" };
         runs.push(`${host} ${settings.DECLARED_NODES ? "cluster" : "host"}`);
         mostAtOnce = Math.max(mostAtOnce, runs.filter((run) => run.endsWith("host")).length - closed.length);
         if (trouble[host] === "dead") throw new Error("no route");
         if (trouble[host] === "hung") return new Promise(() => {});
-        return { exitCode: 0, stdout: print({ ...healthyCluster, ...(trouble[host] && { "list-nodes": ["000"] }) }) };
+        return {
+          exitCode: 0,
+          stdout: print({ ...healthyCluster, ...(trouble[host] === "no API" && { "list-nodes": ["000"] }) }),
+        };
+      },
+      async download(_: string, file: string) {
+        downloads.push(host);
+        if (trouble[host] === "no files") throw new Error("no storage");
+        const lists = Object.entries(new Fixture().objects).filter(([, items]) => Array.isArray(items));
+        fs.writeFileSync(file, gzipSync(lists.map(([list, items]) => JSON.stringify({ list, items })).join("\n")));
       },
       close: async () => closed.push(host),
     });
-    const evidence = await gather(
-      { inventory, kubeconfig: "" },
-      { warnDays: 30, timeout: 0.05, parallel },
-      async () => ({ connect }),
-    );
+    const evidence = await gather({ inventory, kubeconfig: "" }, { warnDays: 30, timeout: 1, parallel }, async () => ({
+      connect,
+    }));
     expect(closed.sort()).toEqual(["cp1", "cp2", "cp3", "w1"]);
-    return { evidence, runs: runs.sort(), mostAtOnce };
+    return { evidence, runs: runs.sort(), downloads, mostAtOnce };
   }
 
   test("each node gets one run, and one control plane a second", async () => {
@@ -57,9 +68,16 @@ describe("gathering", () => {
     expect(evidence.cluster).toBeInstanceOf(Facts);
   });
 
+  test("the objects are read from the first control plane that can send them", async () => {
+    const { evidence, downloads } = await gathered({ cp1: "no files" });
+    expect(downloads).toEqual(["cp1", "cp2"]);
+    expect(evidence.pathsToCluster).toEqual(new Map(Object.entries({ w1: [], w2: [] })));
+  });
+
   test("with no API anywhere, the reason is kept", async () => {
     const { evidence } = await gathered({ cp1: "dead", cp2: "dead", cp3: "no API" });
     expect(evidence.cluster).toEqual(new Error("cp3: the API server gave no answer"));
+    expect(evidence.pathsToCluster).toEqual(evidence.cluster);
   });
 
   test("each node sends to the next and to another control plane, never to itself", () => {
@@ -148,6 +166,15 @@ describe("signing in with the exported kubeconfig", () => {
   test("a proxy's refusal is not taken for the API server's", async () => {
     const text = config("other.invalid:6443", `http://127.0.0.1:${portOf(httpProxy)}`);
     expect(await signIn(text)).toEqual({ status: 0, message: "the proxy gave HTTP 403" });
+  });
+
+  test("one with no credential is not tried", async () => {
+    const text = kubeconfig({
+      servers: [{ name: "c", endpoint: "127.0.0.1:1" }],
+      caCertPem: serving.certPem,
+      user: { name: "none" },
+    });
+    expect(await tryKubeconfig(text)).toEqual({ certificatePems: [], viaProxy: false });
   });
 
   test("a broken kubeconfig is not quoted", async () => {

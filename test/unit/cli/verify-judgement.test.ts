@@ -1,9 +1,11 @@
+import { analyse } from "../../../cli/blast-radius/analyse";
 import type { Evidence } from "../../../cli/verify/evidence";
 import { Facts } from "../../../cli/verify/facts";
 import { checks, judge, type Report } from "../../../cli/verify/judge";
 import { formatReport } from "../../../cli/verify/table";
 import { azureKind } from "../../../components/azure/kind";
 import { lineDigest } from "../../../components/ssh-keys/scripts";
+import { Fixture } from "./blast-fixtures";
 import { inventoryOf, nodeNamed, selfSigned } from "./fixtures";
 import { healthyCluster, healthyHost, print, type Printed } from "./healthy";
 
@@ -28,6 +30,7 @@ function evidence(changes: Record<string, Printed | Error> = {}): Evidence {
     },
     hosts: nodes.map((node) => ({ node, observed: observed(healthyHost(node), changes[node.name]) })),
     cluster: observed(healthyCluster, changes.cluster),
+    pathsToCluster: new Map([["w1", []]]),
     kubeconfig,
     now: new Date(),
     warnDays: 30,
@@ -92,6 +95,7 @@ const breaches: [check: string, where: string, printed: Printed, says: string][]
   ["service-traffic", "w1", { service: ["10.96.0.1", "lost"] }, "at 10.96.0.1. Likely cause: kube-proxy"],
   ["dns", "w1", { dns: ["10.96.0.10", ""] }, "other nodes get an answer"],
   ["dns", "w1", { dns: ["10.96.0.10", "10.0.0.9"] }, "gives 10.0.0.9 for the kubernetes Service, not 10.96.0.1"],
+  ["trust-rotation", "cp1", { "double-roots": ["1", "/sa.pub"] }, "/sa.pub. Run `pulumi up` again"],
   ["host-drift", "w1", { "edited-files": ["1", "/var/lib/kubelet/config.yaml"] }, "config set repair"],
   ["host-drift", "w1", { member: ["c2 w1 0"] }, "does not name it"],
   ["node-drift", "cluster", { "stray-nodes": ["1", "ghost"] }, "not declared: ghost"],
@@ -108,8 +112,8 @@ test.each(breaches)("%s alone fails when %s prints %j", (id, where, printed, say
   expect(formatReport(report)).toContain(says);
 });
 
-test("every check is shown to fail", () => {
-  const shown = new Set([...breaches.map(([id]) => id), "masters-kubeconfig", "kubeconfig"]);
+test("every check is shown to fail, or to warn if that is its worst", () => {
+  const shown = new Set([...breaches.map(([id]) => id), "masters-kubeconfig", "kubeconfig", "blast-radius"]);
   expect([...shown].sort()).toEqual(checks.map(({ id }) => id).sort());
 });
 
@@ -174,6 +178,13 @@ describe("the exported kubeconfig", () => {
     expect(notPassing(judged({ signIn: { status: 403, message: "" } }))).toEqual({ kubeconfig: "fail" });
   });
 
+  test("may lack a credential only if the stack has turned it off", () => {
+    const empty = { ...evidence(), kubeconfig: { certificatePems: [], viaProxy: false } };
+    expect(notPassing(judge(empty))).toEqual({ kubeconfig: "fail" });
+    const off = judge({ ...empty, inventory: { ...empty.inventory, adminKubeconfig: false } });
+    expect([off.verdict, notPassing(off)]).toEqual(["pass", { kubeconfig: "unused" }]);
+  });
+
   test("only warns when the API is private, unless a proxy should have reached it", () => {
     expect(notPassing(judged({ signIn: closed }))).toEqual({ kubeconfig: "warn" });
     expect(judged({ signIn: closed }).verdict).toBe("pass");
@@ -206,6 +217,12 @@ describe("a check that could not run is not a pass", () => {
     expect(judge(evidence({ [where]: printed })).verdict).toBe("incomplete");
   });
 
+  test("a cluster whose objects could not be read", () => {
+    expect(notPassing(judge({ ...evidence(), pathsToCluster: new Error("no") }))).toEqual({
+      "blast-radius": "unknown",
+    });
+  });
+
   test("a dead node is named once, and hides no breach elsewhere", () => {
     const report = judge(evidence({ w2: new Error("timed out"), w1: { "masters-files": ["1", "/x"] } }));
     expect(report.verdict).toBe("fail");
@@ -226,6 +243,13 @@ describe("warnings leave the verdict alone", () => {
   test("a certificate near its end", () => {
     const report = judge({ ...evidence(), warnDays: 400 });
     expect([report.verdict, notPassing(report)]).toEqual(["pass", { expiry: "warn" }]);
+  });
+
+  test("a worker that leads to the cluster", () => {
+    const [{ paths }] = analyse(new Fixture().pod("kube-system/boss", "w1").objects, "w1").nodes;
+    const report = judge({ ...evidence(), pathsToCluster: new Map([["w1", paths]]) });
+    expect([report.verdict, notPassing(report)]).toEqual(["pass", { "blast-radius": "warn" }]);
+    expect(formatReport(report)).toContain("w1: runs pod kube-system/boss → account kube-system/boss; may do anything");
   });
 
   test("another way into an account", () => {
