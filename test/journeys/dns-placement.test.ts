@@ -104,4 +104,18 @@ describeInLab("CoreDNS's reads stay off workers", () => {
     }
     await cluster.expectSound();
   });
+
+  // Last, because the lab's CoreDNS is too old for kubeadm's Corefile.
+  test("with no Corefile declared it gets kubeadm's, and an edit by hand stays", async () => {
+    const corefile = async () => (await cluster.get("-n", "kube-system", "configmap", "coredns")).data.Corefile;
+    delete cluster.config.dns.corefile;
+    await cluster.up();
+    expect([await corefile(), await listsPods()]).toEqual([expect.stringContaining("forward ."), false]);
+
+    const Corefile = (await corefile()).replace("pods insecure", "pods verified");
+    await system("patch", "configmap", "coredns", "-p", JSON.stringify({ data: { Corefile } }));
+    cluster.config.repair = "again";
+    await cluster.up();
+    expect([await corefile(), await listsPods()]).toEqual([Corefile, true]);
+  });
 });
