@@ -8,7 +8,9 @@ import { chainOf, printable, titleOf } from "./text";
 const quoted = (text: string): string =>
   `"${printable(text).replace(/[^A-Za-z0-9 ,./-]/gu, (character) => `#${character.codePointAt(0)};`)}"`;
 
-const likeness = ({ controlPlane, paths }: NodeReport): string => JSON.stringify([controlPlane, paths.map(chainOf)]);
+/** A control plane's box is the one that paths lead through. */
+const likeness = (node: NodeReport): string =>
+  node.controlPlane ? `root:${titleOf(node)}` : JSON.stringify(node.paths.map(chainOf));
 
 /** A flowchart of every path. Nodes with the same paths share a box, and a dotted path needs a wait. */
 export function toMermaid({ nodes }: BlastReport): string {
@@ -29,7 +31,7 @@ export function toMermaid({ nodes }: BlastReport): string {
   for (const [key, alike] of groupBy(nodes, likeness)) {
     const { controlPlane, paths } = alike[0]!;
     const start = box(key, `root on ${sampleOf(alike.map(titleOf)).text}`);
-    if (controlPlane) arrow(start, "holds the key of the CA", box(CLUSTER, describe(CLUSTER)), false);
+    if (controlPlane) arrow(start, "holds the CA's key", box(CLUSTER, describe(CLUSTER)), false);
     for (const { steps, waits } of paths) {
       let from = start;
       for (const { how, asset, gains } of steps) {

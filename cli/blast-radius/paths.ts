@@ -1,7 +1,7 @@
 import { type Asset, CLUSTER, describe, type Edge, kindOf, nameOf } from "./assets";
 import { memoize } from "./collections";
 import { remedyFor } from "./fixes";
-import { type Path, type Reach, reaches } from "./report";
+import { type Path, type Reach, worstFirst } from "./report";
 import { type Hop, Search } from "./search";
 import type { Verdicts } from "./verdicts";
 
@@ -24,6 +24,7 @@ interface Route {
 
 export const isNode = (asset: Asset): boolean => ["root", "kubelet"].includes(kindOf(asset));
 const isPull = (edge: Edge): boolean => edge.class === "attract-pods" || edge.class === "steal-pods";
+const needsWait = (edges: Edge[]): boolean => edges.some(({ waits }) => waits);
 const usesRight = (edge: Edge): boolean => edge.class !== undefined && !isPull(edge);
 
 /** A way that needs no wait is better than a shorter one that does. */
@@ -63,8 +64,7 @@ export class PathFinder {
         .filter(usesRight)
         .flatMap((edge) => this.pathThrough({ from, edge }, footholds, origin.name)),
     );
-    const rank = ({ leadsTo, waits }: Path): number => reaches.indexOf(leadsTo) * 2 + Number(waits);
-    return paths.sort((a, b) => rank(a) - rank(b) || a.steps.length - b.steps.length);
+    return paths.sort(worstFirst);
   }
 
   private pathThrough(right: Hop, footholds: Search, node: string): Path[] {
@@ -80,14 +80,15 @@ export class PathFinder {
 
     const before = footholds.wayTo(right.from).map(({ edge }) => edge);
     // Any node may some day be given any unconfined pod, and what it has by its own pods is no gain.
-    if (route.leadsTo === "workloads" && (before.some(({ waits }) => waits) || footholds.reached.has(gain))) return [];
+    const isHeld = footholds.reached.has(gain) && !needsWait(footholds.wayTo(gain).map(({ edge }) => edge));
+    if (route.leadsTo === "workloads" && (needsWait(before) || isHeld)) return [];
 
     const edges = [...before, right.edge, ...route.hops.map(({ edge }) => edge)];
     return [
       {
         leadsTo: route.leadsTo,
         class: right.edge.class!,
-        waits: edges.some(({ waits }) => waits),
+        waits: needsWait(edges),
         confirmed: edges.filter((edge) => !this.verdicts.confirm(edge)).length === 0,
         steps: edges.map(({ how, to, grant }) => ({ how, asset: to, gains: describe(to), grant })),
         ...remedyFor(right.edge, { throughPod: before.length > 0 }),

@@ -1,7 +1,7 @@
 import type { Asset, PathClass } from "./assets";
 
 /** Worst first. "workloads" is short of any other node, but more than the node's own pods have. */
-export const reaches = ["cluster", "node", "workloads"] as const;
+const reaches = ["cluster", "node", "workloads"] as const;
 export type Reach = (typeof reaches)[number];
 
 export interface Step {
@@ -27,6 +27,9 @@ export interface Path {
   /** The policy pack's rule against that right. */
   rule?: string;
 }
+
+const rank = ({ leadsTo, waits }: Path): number => reaches.indexOf(leadsTo) * 2 + Number(waits);
+export const worstFirst = (a: Path, b: Path): number => rank(a) - rank(b) || a.steps.length - b.steps.length;
 
 /** Names, as `namespace/name`. */
 export interface Holdings {

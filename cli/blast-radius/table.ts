@@ -1,8 +1,11 @@
 import Table from "cli-table3";
 import { counted } from "../verify/check";
 import { sampleOf } from "../verify/facts";
-import { type BlastReport, type Holdings, type NodeReport, reaches } from "./report";
+import { type BlastReport, type Holdings, type NodeReport, worstFirst } from "./report";
 import { chainOf, printable, reachInWords, sharedPaths, titleOf } from "./text";
+
+/** More than anyone reads, and the table takes minutes to lay out thousands. */
+const MOST_CHAINS = 100;
 
 const style = { head: [], border: [] };
 
@@ -26,10 +29,10 @@ const wrapped = (text: string, width: number, indent = ""): string =>
   (text.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, "g")) ?? []).join(`\n${indent}`);
 
 function pathTable(nodes: NodeReport[]): string[] {
-  const rows = sharedPaths(nodes).sort((a, b) => reaches.indexOf(a.path.leadsTo) - reaches.indexOf(b.path.leadsTo));
+  const rows = sharedPaths(nodes).sort((a, b) => worstFirst(a.path, b.path));
   if (rows.length === 0) return [];
   const table = new Table({ head: ["From", "Chain", "Fix"], style });
-  for (const { path, nodes: from } of rows) {
+  for (const { path, nodes: from } of rows.slice(0, MOST_CHAINS)) {
     const notes = [path.class, path.waits && "after a wait", !path.confirmed && "not confirmed"].filter(Boolean);
     table.push([
       wrapped(sampleOf(from.map(titleOf)).text, 16),
@@ -40,7 +43,8 @@ function pathTable(nodes: NodeReport[]): string[] {
       wrapped(printable(path.fix), 36),
     ]);
   }
-  return [table.toString()];
+  const more = rows.length - MOST_CHAINS;
+  return [table.toString(), ...(more > 0 ? [`${counted(more, "more chain")}, none worse: see --json.`] : [])];
 }
 
 function listing(title: string, names: string[] | "all"): string[] {

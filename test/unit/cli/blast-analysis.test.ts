@@ -250,6 +250,13 @@ describe("drawing a powerful pod", () => {
     expect(w1(fixture).paths[0].steps[0].how).toContain("as app/web may create pods/eviction");
   });
 
+  test("a Secret that it could wait for does not hide the right to read it now", () => {
+    const fixture = granting("shop", rule("get", "secrets", "", "cards"))
+      .workload("deployments", "shop/api", { imagePullSecrets: [{ name: "cards" }] })
+      .grant("shop/api", "shop", rule("delete", "pods"));
+    expect(found(fixture)).toEqual(["read-secrets workloads"]);
+  });
+
   test("an operator's pod can come again, and a bare one cannot", () => {
     const owned = { ownerReferences: [{ kind: "Database", name: "db", controller: true }] };
     expect(w1(new Fixture().pod("kube-system/boss", "w2")).leadsTo).toBe("itself");

@@ -13,6 +13,14 @@ test("the table has a row for each node, and one for a chain that nodes share", 
   expect(text).toContain("Of 2 workers, 2 can reach the whole cluster");
 });
 
+test("of many chains it shows the worst, and counts the rest", () => {
+  const fixture = new Fixture().grant("shop/till", "*", rule("get", "nodes/proxy"));
+  for (let n = 0; n < 120; n++) fixture.grant("app/web", "*", rule("list", "pods"));
+  const text = formatReport(analyse(fixture.objects), { names: false });
+  expect(text).toContain("To the whole cluster (nodes-proxy");
+  expect(text).toContain("21 more chains");
+});
+
 test("one node's Secrets are listed by name", () => {
   expect(formatReport(analyse(new Fixture().objects, "w1"), { names: true })).toContain(
     "Secrets of its pods:\n  app/own\nFurther Secrets: none",
