@@ -106,8 +106,9 @@ export class Steps {
 
   /** The first stage of a rotation. `node` and `kubelet` are the second. */
   trust(node: ClusterNode): Step {
-    const own = { REVISION: this.args.ledger.revision.apply(String) };
-    return { ...this.step("trust", 1200, node, own), files: this.files.roots() };
+    const own = { REVISION: this.args.ledger.revision.apply(String), VALIDITY_HOURS: "1" };
+    const files = merge(this.files.roots(), { "ca.key": this.args.pki.ca.keyPem });
+    return { ...this.step("trust", 1200, node, own), files };
   }
 
   /** The last stage. The last control plane to take it also does what is due for the whole cluster. */

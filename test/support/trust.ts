@@ -97,10 +97,12 @@ export async function startApiUser(cluster, node) {
     done`;
   const user: any = pod("api-user", cluster.name(node));
   user.metadata.namespace = "kube-system";
-  user.spec.volumes = [{ name: "kubectl", hostPath: { path: "/usr/bin/kubectl" } }];
+  // The test image has no loader.
+  const paths = ["/usr/bin/kubectl", "/usr/lib", "/lib", "/lib64"];
+  user.spec.volumes = paths.map((path, index) => ({ name: `host${index}`, hostPath: { path } }));
   Object.assign(user.spec.containers[0], {
     command: ["sh", "-c", script],
-    volumeMounts: [{ name: "kubectl", mountPath: "/usr/bin/kubectl", readOnly: true }],
+    volumeMounts: paths.map((mountPath, index) => ({ name: `host${index}`, mountPath, readOnly: true })),
   });
   await eventually(() => cluster.apply(user));
   await eventually(async () => expect(await apiUserLog(cluster)).toContain("result: ok"));

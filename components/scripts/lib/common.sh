@@ -157,5 +157,5 @@ wipe_node() {
   quietly kubeadm reset phase cleanup-node --cri-socket "$cri_socket"
   if [[ -d /var/lib/etcd ]] && owns_etcd; then find /var/lib/etcd -mindepth 1 -delete; fi
   rm -rf /etc/kubernetes/{api-server,pki,tmp} /var/lib/cni/networks/bulkhead /var/lib/bulkhead/last-good \
-    "$state"/{etcd-peers,owns-etcd,kubeadm.yaml,rollout,applied/{kubelet,certificates,control-plane},joined,joining}
+    "$state"/{etcd-peers,owns-etcd,kubeadm.yaml,rollout,rotating,cross-signed,applied/{kubelet,certificates,control-plane},joined,joining}
 }

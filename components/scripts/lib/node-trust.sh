@@ -44,5 +44,7 @@ tokens_are_new() {
 finish_moving_to_new_roots() {
   is_on_old_roots || return 0
   within 240 tokens_are_new || fail "A pod still depends on the old roots. Delete it, then run \`pulumi up\` again."
+  # A power cut must not leave the mark without the credentials that it vouches for.
+  sync -f /etc/kubernetes /var/lib/kubelet
   record_trust_generation
 }

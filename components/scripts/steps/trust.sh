@@ -25,7 +25,7 @@ cross_extensions() {
   local key_id
   key_id=$(openssl x509 -noout -ext subjectKeyIdentifier -in ca.crt 2>/dev/null | sed -n '2s/ //gp')
   printf '%s\n' basicConstraints=critical,CA:TRUE keyUsage=critical,keyCertSign,digitalSignature \
-    "subjectKeyIdentifier=${key_id:-hash}" authorityKeyIdentifier=keyid
+    "subjectKeyIdentifier=${key_id:-hash}" authorityKeyIdentifier=keyid,issuer
 }
 
 check_may_cross_sign() {
@@ -33,13 +33,27 @@ check_may_cross_sign() {
     fail "The present CA has pathlen:0, so it cannot vouch for the new one and the nodes would be cut off. $go_back, and see docs/trust.md."
 }
 
+# A client tells two CAs of one name apart by their key identifiers, so without those it may try the wrong one.
+check_cross_certificate() {
+  local roots
+  issue_client /CN=trial trial.key trial.crt
+  merge_pem "$pki/ca.crt" ca.crt >both.crt
+  for roots in "$pki/ca.crt" both.crt; do
+    quietly openssl verify -partial_chain -CAfile "$roots" -untrusted cross.crt trial.crt ||
+      fail "Clients of the present CA would not accept the new one, as shown above. $go_back, and see docs/trust.md."
+  done
+}
+
 # With those of the rotations before, for clients that are older still.
 cross_sign() {
   local earlier
   earlier=$(cross_certificates_of "$pki/ca.crt")
   cross_extensions >extensions
-  quietly openssl x509 -in ca.crt -CA "$pki/ca.crt" -CAkey "$pki/ca.key" -set_serial "0x$(openssl rand -hex 16)" \
-    -preserve_dates -clrext -extfile extensions -out cross.crt
+  # By way of a request, since openssl signs another CA's certificate only if that is self-signed.
+  quietly openssl x509 -x509toreq -in ca.crt -key ca.key -out cross.csr
+  quietly openssl x509 -req -in cross.csr -CA "$pki/ca.crt" -CAkey "$pki/ca.key" -set_serial "0x$(openssl rand -hex 16)" \
+    -days 36500 -extfile extensions -out cross.crt
+  check_cross_certificate
   [[ ! -f $earlier ]] || cat "$earlier" >>cross.crt
   put cross.crt "$(cross_certificates_of ca.crt)"
 }
