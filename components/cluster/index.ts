@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { createLeaf, type Leaf } from "../pki/certificates";
 import { ClusterPki } from "../pki/cluster-pki";
 import { containmentWarning } from "../plan/containment";
-import { adminGroup, userName } from "../plan/access";
+import { adminGroup, adminUser, userName } from "../plan/access";
 import { pulumiGroup } from "../plan/core-bindings";
 import type { ControllerAccount, Inventory, SshLogin } from "../plan/inventory";
 import { kubeconfig } from "../plan/kubeconfig";
@@ -89,7 +89,9 @@ export class Cluster extends pulumi.ComponentResource {
 
     const { enabled, generation } = settings.adminKubeconfig;
     // A new generation gets a new key, or whoever has the old file would need only the new certificate.
-    const admin = enabled ? this.#issue("admin", adminGroup(generation), generation) : undefined;
+    const admin = enabled
+      ? this.#issue(generation > 1 ? `admin@${generation}` : "admin", adminUser(generation), adminGroup(generation))
+      : undefined;
     this.kubeconfig = this.#kubeconfigOf("admin", admin);
     this.certificateExpiry = pulumi.output({
       kubeconfig: admin?.expires ?? "",
@@ -121,7 +123,7 @@ export class Cluster extends pulumi.ComponentResource {
       this.#name,
       // With an identifier, a new endpoint or certificate replaces nothing in the cluster.
       {
-        kubeconfig: this.#kubeconfigOf("pulumi", this.#issue("pulumi", pulumiGroup)),
+        kubeconfig: this.#kubeconfigOf("pulumi", this.#issue("pulumi", "bulkhead-pulumi", pulumiGroup)),
         clusterIdentifier: this.#clusterId,
       },
       { parent: this, dependsOn: this.#settled },
@@ -129,16 +131,15 @@ export class Cluster extends pulumi.ComponentResource {
     return this.#provider;
   }
 
-  #issue(user: string, group: string, generation = 1): Leaf {
+  #issue(id: string, user: string, group: string): Leaf {
     const { certificates, trust } = this.#settings;
     const request = {
-      commonName: `bulkhead-${user}`,
+      commonName: user,
       organization: group,
       use: "client_auth",
       ...certificates,
     } as const;
-    const name = `${this.#name}-${user}${generation > 1 ? `@${generation}` : ""}`;
-    return createLeaf(ofGeneration(name, trust.generation), this.pki.ca, request, this);
+    return createLeaf(ofGeneration(`${this.#name}-${id}`, trust.generation), this.pki.ca, request, this);
   }
 
   #kubeconfigOf(user: string, credential?: Leaf): pulumi.Output<string> {

@@ -49,12 +49,13 @@ export const adminKubeconfigSchema = z.strictObject({
 export type Access = z.output<typeof accessSchema>;
 export type AdminKubeconfig = z.output<typeof adminKubeconfigSchema>;
 
-/** Grants nothing. A certificate from `bulkhead kubeconfig` names it as its organisation. */
+/** In every certificate from `bulkhead kubeconfig`, a removed person's too, and so of no use in a binding. */
 export const peopleGroup = "bulkhead:people";
 
 export const userName = (name: string, incarnation: number): string =>
   `bulkhead:user:${name}${incarnation > 1 ? `:${incarnation}` : ""}`;
 
+export const adminUser = (generation: number): string => `bulkhead-admin${generation > 1 ? `-${generation}` : ""}`;
 export const adminGroup = (generation: number): string => `bulkhead:admins${generation > 1 ? `:${generation}` : ""}`;
 
 /** The name holds the role, since a binding's role cannot be edited. */
@@ -84,13 +85,11 @@ const upTo = (last: number): number[] => Array.from({ length: last }, (_, index)
 
 /** Whom no binding may name any more. `retired` gives the last incarnation of each name that has gone. */
 export function revokedSubjects(admin: AdminKubeconfig, retired: Record<string, number>): Subject[] {
+  const admins = upTo(admin.generation - Number(admin.enabled));
+  const people = Object.entries(retired).flatMap(([name, last]) => upTo(last).map((each) => userName(name, each)));
+  const groups = [...admins.map(adminGroup), ...(people.length > 0 ? [peopleGroup] : [])];
   return [
-    ...upTo(admin.generation - Number(admin.enabled)).map((each): Subject => ({
-      kind: "Group",
-      name: adminGroup(each),
-    })),
-    ...Object.entries(retired).flatMap(([name, last]) =>
-      upTo(last).map((each): Subject => ({ kind: "User", name: userName(name, each) })),
-    ),
+    ...groups.map((name): Subject => ({ kind: "Group", name })),
+    ...[...admins.map(adminUser), ...people].map((name): Subject => ({ kind: "User", name })),
   ];
 }

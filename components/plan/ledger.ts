@@ -163,7 +163,8 @@ export function reviewRequest(old: Ledger | undefined, declared: Declaration): R
   const problems = [
     // Fixed settings bind once the cluster is founded. 0.1.0 kept no record of that, so its ledger binds them at once.
     ...fixedProblems(old.revisions ? {} : old.declared.fixed, declared.fixed),
-    ...swapProblems(trustOf(old.declared), trustOf(declared)),
+    // The roots of a later generation can be corrected until the commitment binds them.
+    ...(trustOf(declared).generation === 1 ? swapProblems(trustOf(old.declared), trustOf(declared)) : []),
     ...reuseProblems(old.caKeys ?? {}, trustOf(declared)),
     ...access.problems,
     ...survivorProblems(old.declared, declared),

@@ -4,7 +4,7 @@ import { brief, describeInLab, eventually, TestCluster } from "../support/cluste
 import { storedSecret } from "../support/inspect";
 import { hasEnded, killPulumi } from "../support/interruptions";
 import { loseControlPlanes, restore } from "../support/restore";
-import { makeAuthority, rootsOn, steal, whatGetsIn } from "../support/trust";
+import { makeAuthority, makeIntermediate, rootsOn, steal, whatGetsIn } from "../support/trust";
 import { secret, secretValue } from "../support/workloads";
 
 describeInLab("rotating a user's own CA, with kills, a dead worker, shed keys and a restore", () => {
@@ -25,9 +25,9 @@ describeInLab("rotating a user's own CA, with kills, a dead worker, shed keys an
   }
 
   beforeAll(async () => {
-    // The same subject, as a user who runs the same command again would have.
-    [firstCa, nextCa] = [await makeAuthority("own-ca"), await makeAuthority("own-ca")];
+    firstCa = await makeAuthority("own-ca");
     cluster = await TestCluster.create("rot", ["cp1", "w1", "w2"], { ca: firstCa });
+    nextCa = await makeIntermediate("own-ca", cluster.stack.dir);
     await cluster.up();
     await cluster.apply(secret("kept"));
     await backUp("first-key");
@@ -50,6 +50,8 @@ describeInLab("rotating a user's own CA, with kills, a dead worker, shed keys an
     Object.assign(cluster.config, { ca: firstCa, trust: {} });
     await cluster.up();
     expect(await rootsOn(cluster, "cp1")).toBe(1);
+    const published = await cluster.get("-n", "kube-system", "configmap", "extension-apiserver-authentication");
+    expect(published.data["client-ca-file"].match(/BEGIN/g)).toHaveLength(1);
     expect(await cluster.readyNodes()).toEqual(["cp1", "w1", "w2"]);
   });
 
@@ -65,6 +67,7 @@ describeInLab("rotating a user's own CA, with kills, a dead worker, shed keys an
     await killWhen("w1", "[[ -L /etc/kubernetes/bootstrap-kubelet.conf ]]");
     expect(await cluster.failedUp()).toContain(`still depend on them: ${cluster.name("w2")}.`);
     expect(await rootsOn(cluster, "cp1")).toBe(2);
+    expect((await cluster.bulkhead("verify")).all).toMatch(/rotation of trust/i);
     expect(await whatGetsIn(cluster, "cp1", loot, { controlPlanes: ["cp1"], kubelets: [] })).toContain(
       "node at cp1:6443/api",
     );

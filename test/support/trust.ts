@@ -1,5 +1,7 @@
 // What an intruder keeps from before a rotation of trust, and a pod that must not notice one.
 import execa from "execa";
+import fs from "node:fs";
+import path from "node:path";
 import { eventually } from "./cluster";
 import { kubeletClient } from "./inspect";
 import { pod } from "./workloads";
@@ -10,6 +12,13 @@ export async function makeAuthority(name, ...options: string[]) {
   const { stdout } = await execa("openssl", [...request.split(" "), ...options]);
   const [keyPem, certPem] = stdout.split(/(?=-----BEGIN CERTIFICATE)/);
   return { certPem: certPem!.replaceAll("\n", "\r\n"), keyPem };
+}
+
+/** Signed by a root that the cluster never sees. */
+export async function makeIntermediate(name, folder) {
+  const root = path.join(folder, "root.pem");
+  fs.writeFileSync(root, Object.values(await makeAuthority("company-root")).join("\n"), { mode: 0o600 });
+  return makeAuthority(name, "-CA", root, "-CAkey", root);
 }
 
 /** Keys and tokens as text, taken from a control plane and a worker. */

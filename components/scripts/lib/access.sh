@@ -79,9 +79,10 @@ grant_shared_kubeconfig() {
     warn "Somebody deleted the binding of the exported kubeconfig, and it stays deleted. Add one to adminKubeconfig.generation for a new one."
 }
 
+# Revoking comes first, so that no grant which fails can hold it up.
 converge_access() {
   apply core-bindings.json
+  revoke_the_rest
   grant_shared_kubeconfig
   grant_people
-  revoke_the_rest
 }

@@ -26,6 +26,7 @@ join_failed() {
 converge_as_control_plane() {
   converge_containerd
   converge_control_plane
+  end_abandoned_rotation
   register_again
   within 60 kubeadm init phase upload-config all --config kubeadm.yaml
 }

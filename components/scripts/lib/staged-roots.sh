@@ -56,6 +56,25 @@ install_signing_ca() {
   ! has_rotated || put ca.crt "$pki/signing-ca.crt"
 }
 
+# Aggregated API servers go by this, and the API servers only ever add to it. The last control plane's word stands.
+replace_published_roots() {
+  # shellcheck disable=SC2016 # jq expands these.
+  jq -n --rawfile ca ca.crt --rawfile proxy front-proxy-ca.crt \
+    '{ data: { "client-ca-file": $ca, "requestheader-client-ca-file": $proxy } }' >published.json
+  within 60 kubectl --kubeconfig /etc/kubernetes/admin.conf --cache-dir cache -n kube-system \
+    patch configmap extension-apiserver-authentication --type merge --patch-file published.json
+}
+
+end_rotation_here() {
+  replace_published_roots
+  rm "$rotating"
+}
+
+# A first generation has no `distrust` step, and its `node` step has just dropped the abandoned roots.
+end_abandoned_rotation() {
+  if ! has_rotated && [[ -f $rotating ]]; then end_rotation_here; fi
+}
+
 # Usage: roots_to_stamp NAME... A first generation has none, so that updating Bulkhead restarts nothing.
 roots_to_stamp() {
   ! has_rotated || printf 'staged/pki/%s\n' "$@"

@@ -6,8 +6,6 @@ source /usr/local/lib/bulkhead/control-plane.sh
 # shellcheck source=../lib/membership.sh
 source /usr/local/lib/bulkhead/membership.sh
 
-system=/api/v1/namespaces/kube-system
-
 members_on_old_roots() {
   api GET /api/v1/nodes >nodes.json
   jq -r --slurpfile known known.json --arg generation "$TRUST_GENERATION" '($known[0] | keys)
@@ -51,17 +49,11 @@ drop_old_roots() {
   # It would notice the new file by itself, but only in a while.
   systemctl restart kubelet
   within 40 curl -fsS -m 2 http://127.0.0.1:10248/healthz || fail "The kubelet does not start. See 'journalctl -u kubelet'."
-  rm "$rotating"
-}
-
-# Aggregated API servers go by this, and the API servers only ever add to it.
-replace_published_roots() {
-  within 60 api PATCH "$system/configmaps/extension-apiserver-authentication" "$(jq -n --rawfile ca ca.crt \
-    --rawfile proxy front-proxy-ca.crt '{ data: { "client-ca-file": $ca, "requestheader-client-ca-file": $proxy } }')"
+  end_rotation_here
 }
 
 pods_get_new_root_alone() {
-  api GET "$system/configmaps/kube-root-ca.crt" | jq -r '.data["ca.crt"]' >published.crt && holds ca.crt published.crt
+  api GET /api/v1/namespaces/kube-system/configmaps/kube-root-ca.crt | jq -r '.data["ca.crt"]' >published.crt && holds ca.crt published.crt
 }
 
 # They read the CA when they start, so until then whoever has the old key could pose as the API to them.
@@ -74,9 +66,12 @@ restart_addons() {
   done
 }
 
+# A restored backup may have brought the old roots back.
 finish_rotation() {
   replace_published_roots
   restart_addons
+  [[ $(jq .podRange "$state/network.json") != null ]] ||
+    echo "bulkhead: warning: restart your CNI's pods now. Some keep a token from the old key on the host, and start no pod until then." >&2
 }
 
 read_roster

@@ -57,9 +57,14 @@ test("the longest name fits a certificate", () => {
 test("every earlier generation and incarnation is revoked", () => {
   const revoked = (given, retired?) => planned(given, retired).revoked.map(({ name }) => name);
   expect(revoked({})).toEqual([]);
-  expect(revoked({ adminKubeconfig: { generation: 3 } })).toEqual(["bulkhead:admins", "bulkhead:admins:2"]);
-  expect(revoked({ adminKubeconfig: { enabled: false } })).toEqual(["bulkhead:admins"]);
-  expect(revoked({}, { bob: 2 })).toEqual(["bulkhead:user:bob", "bulkhead:user:bob:2"]);
+  expect(revoked({ adminKubeconfig: { generation: 3 } })).toEqual([
+    "bulkhead:admins",
+    "bulkhead:admins:2",
+    "bulkhead-admin",
+    "bulkhead-admin-2",
+  ]);
+  expect(revoked({ adminKubeconfig: { enabled: false } })).toEqual(["bulkhead:admins", "bulkhead-admin"]);
+  expect(revoked({}, { bob: 2 })).toEqual(["bulkhead:people", "bulkhead:user:bob", "bulkhead:user:bob:2"]);
 });
 
 describe("the ledger", () => {
