@@ -84,7 +84,7 @@ export async function whatGetsIn(cluster, from, loot, { controlPlanes, kubelets 
   const admitted: string[] = [];
   for (const [who, how, credential, targets] of attempts) {
     for (const [node, door] of targets) {
-      const curl = `curl -sk -m 10 -o /dev/null -w '%{http_code}' ${how} https://${cluster.node(node).address}:${door}`;
+      const curl = `curl -sk --http1.1 -m 10 -o /dev/null -w '%{http_code}' ${how} https://${cluster.node(node).address}:${door}`;
       const status = await cluster.on(from, `umask 077; cat >/run/loot; ${curl}; rm /run/loot`, credential);
       // 403 comes after authentication.
       if (["200", "403"].includes(status)) admitted.push(`${who} at ${node}:${door}`);
