@@ -1,4 +1,4 @@
-// Cilium in place of the routed network, which does not enforce NetworkPolicy.
+// Cilium in place of the routed network.
 import * as kubernetes from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { Cluster, SshHost, type SshHostArgs } from "bulkhead";
