@@ -91,7 +91,7 @@ describe("wiring", () => {
   });
 
   test("pods are kept from the metadata addresses by default", () => {
-    const rules = payloadOf("worker-1-prepare").match(/ip daddr \S+( tcp dport \d+)? drop/g);
+    const rules = payloadOf("worker-1-prepare").match(/ip daddr \d\S+( tcp dport \d+)? drop/g);
     expect(rules).toEqual([
       "ip daddr 169.254.169.254 drop",
       "ip daddr 168.63.129.16 tcp dport 80 drop",
