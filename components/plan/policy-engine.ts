@@ -1,5 +1,6 @@
 // kube-network-policies, which judges the first packet of each connection to or from a pod that a policy selects.
 import { binding } from "./bindings";
+import { nodeEndpoint } from "./kubeadm";
 import type { ClusterSettings } from "./settings";
 
 const name = "bulkhead-network-policy";
@@ -13,14 +14,20 @@ export function policyEngineImage({ networkPolicy, imageRepository = "registry.k
   return networkPolicy.image ?? `${folder}/${release}`;
 }
 
-function daemonSet(image: string): object {
+function daemonSet(settings: ClusterSettings): object {
+  const [apiHost, apiPort] = nodeEndpoint(settings).split(":");
   const labels = { "k8s-app": name };
   const container = {
     name,
-    image,
+    image: policyEngineImage(settings),
     // Without --fail-open, selected pods get no new connection while it is down.
     command: ["/bin/netpol", "--hostname-override=$(NODE_NAME)", "--metrics-bind-address=127.0.0.1:9080"],
-    env: [{ name: "NODE_NAME", valueFrom: { fieldRef: { fieldPath: "spec.nodeName" } } }],
+    env: [
+      { name: "NODE_NAME", valueFrom: { fieldRef: { fieldPath: "spec.nodeName" } } },
+      // The kubelet's way to the API, so that after a boot policies do not wait for kube-proxy.
+      { name: "KUBERNETES_SERVICE_HOST", value: apiHost },
+      { name: "KUBERNETES_SERVICE_PORT", value: apiPort },
+    ],
     resources: { requests: { cpu: "50m", memory: "50Mi" } },
     securityContext: {
       allowPrivilegeEscalation: false,
@@ -68,7 +75,7 @@ export function policyEngine(settings: ClusterSettings): { apiVersion: string; k
       },
       { apiVersion: "v1", kind: "ServiceAccount", metadata: { namespace, name } },
       binding({ name: role }, role, { kind: "ServiceAccount", namespace, name }),
-      daemonSet(policyEngineImage(settings)),
+      daemonSet(settings),
     ],
   };
 }

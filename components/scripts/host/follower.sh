@@ -8,7 +8,9 @@ source "${BASH_SOURCE%/*}/api.sh"
 
 api_server=$(fact endpoint)
 read -r _ node _ </etc/bulkhead/member
-reported=false
+# What the Node says, as far as this process knows, and whether that is the last word on this list.
+reported=
+finished=false
 
 # Prints the list as it is, and again at each change.
 watch_list() {
@@ -19,7 +21,8 @@ watch_list() {
 
 # Only a list that worked is kept, so a bad one cannot stop the next boot.
 take_list() {
-  reported=false
+  reported=
+  finished=false
   [[ $1 != "$(<"$list")" ]] || return 0
   printf '%s\n' "$1" >"$list.new"
   enforce "$list.new"
@@ -56,23 +59,27 @@ engine_is_as_listed() {
 }
 
 report() {
-  local patch
-  engine_is_as_listed || return
-  patch=$(jq -nc --arg list "$(sha256sum <"$list" | cut -c-16)" --rawfile key /etc/bulkhead/wireguard.pub \
+  local patch progress
+  progress=$(sha256sum <"$list" | cut -c-16)
+  engine_is_as_listed || progress+=' but for the engine'
+  [[ $progress != "$reported" ]] || return 0
+  patch=$(jq -nc --arg list "$progress" --rawfile key /etc/bulkhead/wireguard.pub \
     '{ metadata: { annotations: { "bulkhead/network-list": $list, "bulkhead/wireguard-key": ($key | rtrimstr("\n")) } } }')
-  api_call PATCH "/api/v1/nodes/$node" "$patch"
+  api_call PATCH "/api/v1/nodes/$node" "$patch" || return 0
+  reported=$progress
+  [[ $progress == *engine ]] || finished=true
 }
 
-# Ends with the watch. Between lists it wakes each second, for a report that is still owed.
+# Ends with the watch. Between lists it wakes, for a report that is still owed.
 follow() {
   local part line='' code
   while true; do
     code=0
-    IFS= read -r -t 1 part || code=$?
+    IFS= read -r -t 2 part || code=$?
     line+=$part
     if ((code == 0)); then take_list "$line"; fi
     ((code > 128)) || line=
-    if ! $reported && report; then reported=true; fi
+    $finished || report
     ((code != 1)) || return 0
   done < <(watch_list)
 }

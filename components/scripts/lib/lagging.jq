@@ -11,6 +11,7 @@
 # A node that is yet to get this version's scripts holds nobody up, until there is something to enforce.
 | select($applied or $matters)
 | if $list.networkPolicy and ($running[.name] | not) then "\(.name) engine"
+  elif $applied == "\($revision) but for the engine" then "\(.name) engine-rules"
   elif $applied != $revision then "\(.name) list"
   elif $list.encrypted and ($member.key | not) then "\(.name) key"
   else empty end

@@ -89,8 +89,9 @@ fail_for_lagging_nodes() {
   read -r name reason <lagging
   case $reason in
   engine) cause="The NetworkPolicy engine does not run on $name. See \`kubectl -n kube-system describe pods -l k8s-app=bulkhead-network-policy\`, and networkPolicy.image." ;;
+  engine-rules) cause="The NetworkPolicy engine on $name has not set its rules, or has not stopped. See its log; the kernel needs nft_queue." ;;
   key) cause="$name offers no WireGuard key, or one that another node offers too." ;;
-  *) cause="$name has not applied the list of members and cut-off nodes. See 'journalctl -u bulkhead-follower' on it, and the NetworkPolicy engine's log if that is on." ;;
+  *) cause="$name has not applied the list of members and cut-off nodes. See 'journalctl -u bulkhead-follower' on it." ;;
   esac
   fail "$cause Nodes behind: $(cut -d' ' -f1 lagging | head -n 20 | xargs). If one is breached, set \`lost: true\` on it."
 }
@@ -104,6 +105,6 @@ wait_for_followers() {
   write_list next-list.json
   note_dead_nodes
   # The engine's image may have to be pulled.
-  if grep -q ' engine$' lagging; then follow_for 240; else follow_for 45; fi
+  if grep -q ' engine' lagging; then follow_for 300; else follow_for 45; fi
   [[ ! -s lagging ]] || fail_for_lagging_nodes
 }
