@@ -68,7 +68,7 @@ export class Cluster extends pulumi.ComponentResource {
       {
         declared,
         review: reviewRequest,
-        fields: ["members", "rollout", "revision", "revisions", "clusterId", "edition", "retiredPeople"],
+        fields: ["members", "rollout", "revision", "revisions", "clusterId", "edition", "retiredPeople", "lostNodes"],
       },
       { parent: this },
     );

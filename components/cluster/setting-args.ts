@@ -48,7 +48,7 @@ export interface DnsArgs {
   imageTag?: string;
   /** Replaces kubeadm's Corefile. */
   corefile?: string;
-  /** Keeps CoreDNS and its token off workers. On by default in a new cluster. */
+  /** Trims CoreDNS's rights, and with several control planes keeps it on them. On by default in a new cluster. */
   onControlPlanes?: Flag;
 }
 

@@ -77,10 +77,14 @@ export class StepFiles {
   }
 
   membership(detail: { marks: boolean }): Values {
+    const { settings, ledger } = this.args;
+    const formerlyLost = settings.restoredFrom ? ledger.lostNodes : undefined;
     return {
-      "declared.json": this.planned.apply((planned) => plan.declaredNodes(planned, detail)),
+      "declared.json": pulumi
+        .all([this.planned, formerlyLost])
+        .apply(([planned, lost]) => plan.declaredNodes(planned, detail, lost)),
       "core-bindings.json": JSON.stringify(coreBindings),
-      "access.json": this.args.ledger.retiredPeople.apply((retired) => plan.accessFile(this.args.settings, retired)),
+      "access.json": ledger.retiredPeople.apply((retired) => plan.accessFile(settings, retired)),
     };
   }
 

@@ -68,7 +68,9 @@ export interface Ledger {
   members: Member[];
   /** The last incarnation of each name that has left. */
   retired: Record<string, number>;
-  /** The same for the names in `access`. */
+  /** Those of them that were lost, whom a restored backup must not bring back. */
+  lostNodes?: DeclaredNode[];
+  /** The last incarnation of each name that has left `access`. */
   retiredPeople?: Record<string, number>;
   /** The generation in which each cluster CA's key was first seen. */
   caKeys?: Record<string, number>;
@@ -154,6 +156,10 @@ export function reviewRequest(old: Ledger | undefined, declared: Declaration): R
     edition,
     revisions: countRevisions(old, declared),
     retiredPeople: access.retired,
+    lostNodes: [
+      ...(old?.lostNodes ?? []).filter((node) => !declared.nodes.some(({ name }) => name === node.name)),
+      ...declared.nodes.filter((node) => node.lost),
+    ],
     caKeys: withCaKey(old?.caKeys ?? {}, trustOf(declared)),
   };
   if (!old) {

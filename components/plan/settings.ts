@@ -205,7 +205,9 @@ export const clusterSettingsSchema = z.strictObject({
       corefile: multiline.optional().describe("Replaces kubeadm's Corefile."),
       onControlPlanes: flag
         .optional()
-        .describe("Keeps CoreDNS and its token off workers. On by default in a new cluster."),
+        .describe(
+          "Trims CoreDNS's rights, and with several control planes keeps it on them. On by default in a new cluster.",
+        ),
     })
     .prefault({}),
   kubelet: componentConfig(kubeletReserved).describe(

@@ -13,6 +13,7 @@ import {
   kubeProxyConfiguration,
   nodeEndpoint,
 } from "./kubeadm";
+import type { DeclaredNode } from "./ledger";
 import { labelsOf, taintsOf, type NodeSettings, type PlannedNode } from "./nodes";
 import type { ClusterSettings } from "./settings";
 import { surveySettings } from "./survey";
@@ -150,12 +151,22 @@ export function keyFiles(
   return Object.fromEntries(files);
 }
 
-/** declared.json. `admit` gets it without the marks, so that a new label does not run it. */
-export function declaredNodes(nodes: PlannedNode[], { marks }: { marks: boolean }): string {
+/**
+ * declared.json. `admit` gets it without the marks, so that a new label does not run it. `formerlyLost` stay lost though
+ * their entries are gone.
+ */
+export function declaredNodes(
+  nodes: PlannedNode[],
+  { marks }: { marks: boolean },
+  formerlyLost: DeclaredNode[] = [],
+): string {
   const entry = (node: PlannedNode): object => {
     const { role, address, incarnation, lost } = node;
     return { role, address, incarnation, lost, ...(marks && { labels: labelsOf(node), taints: taintsOf(node) }) };
   };
   const sorted = nodes.toSorted((a, b) => (a.name < b.name ? -1 : 1));
-  return JSON.stringify(Object.fromEntries(sorted.map((node) => [node.name, entry(node)])));
+  return JSON.stringify({
+    ...Object.fromEntries(formerlyLost.map(({ name, ...node }) => [name, node])),
+    ...Object.fromEntries(sorted.map((node) => [node.name, entry(node)])),
+  });
 }

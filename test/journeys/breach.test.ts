@@ -189,6 +189,30 @@ describeInLab("a breached worker", () => {
       await cluster.kubectl("delete", "networkpolicy", "only-friend");
     });
 
+    test("it cannot claim another pod's address, nor publish a pod with labels of its choosing", async () => {
+      const claim = (ip) =>
+        api(
+          loot.node,
+          "/api/v1/namespaces/default/pods/w1/status?dryRun=All",
+          { status: { podIP: ip, podIPs: [{ ip }] } },
+          "PATCH",
+        );
+      expect((await claim(await podAddress(cluster, "w1"))).status).toBe(200);
+      for (const ip of [await podAddress(cluster, "w2"), cluster.node("w1").address])
+        expect(await claim(ip)).toMatchObject({ status: 403, body: expect.stringContaining("not this node's") });
+
+      const { name, uid } = (await cluster.get("node", cluster.name("w1"))).metadata;
+      const mirror = pod("impostor", name);
+      Object.assign(mirror.metadata, {
+        labels: { "k8s-app": "kube-dns" },
+        annotations: { "kubernetes.io/config.mirror": "x" },
+        ownerReferences: [{ apiVersion: "v1", kind: "Node", name, uid, controller: true }],
+      });
+      expect((await api(loot.node, "/api/v1/namespaces/kube-system/pods?dryRun=All", mirror)).body).toContain(
+        "may not publish static pods",
+      );
+    });
+
     test("blast-radius and verify find no worker that leads to another node", async () => {
       const { nodes, reviews } = await radiusOf(cluster);
       const leading = nodes.filter(({ leadsTo }) => ["cluster", "node"].includes(leadsTo));
@@ -259,6 +283,10 @@ describeInLab("a breached worker", () => {
     test("marking it lost leaves the list of Secrets to rotate, and says that it had the cluster", async () => {
       targets = await clusterTargets(cluster, "w2");
       expect(Object.values(await reach(cluster, { node: "w1" }, targets))).not.toContain(false);
+      // It tries to keep its pod, and so its right to that pod's Secrets.
+      const finalizer = { metadata: { finalizers: ["intruder.test/stay"] } };
+      expect(await status(loot.node, "/api/v1/namespaces/default/pods/w1/status", finalizer, "PATCH")).toBe(200);
+      expect(await patchNode("w1", finalizer)).toBe(200);
       cluster.node("w1").lost = true;
       await cluster.up();
       expect(cluster.transcript).toContain(

@@ -8,7 +8,7 @@ import { makeAuthority, makeIntermediate, rootsOn, steal, whatGetsIn } from "../
 import { secret, secretValue } from "../support/workloads";
 
 describeInLab("rotating a user's own CA, with kills, a dead worker, shed keys and a restore", () => {
-  let cluster, loot, firstCa, nextCa;
+  let cluster, loot, lostAddress, firstCa, nextCa;
   const backupFile = (name) => path.join(cluster.stack.dir, `${name}.tgz`);
   const backUp = async (name) =>
     expect(await cluster.bulkhead("backup", "--force", backupFile(name))).toMatchObject({ exitCode: 0 });
@@ -75,6 +75,7 @@ describeInLab("rotating a user's own CA, with kills, a dead worker, shed keys an
 
   test("killed while it drops the old roots, it finishes, and the loot is refused", async () => {
     cluster.node("w2").lost = true;
+    lostAddress = cluster.node("w2").address;
     await killWhen("cp1", "[[ $(grep -c BEGIN /etc/kubernetes/pki/ca.crt) == 1 ]]");
     await cluster.up();
     expect(await whatGetsIn(cluster, "cp1", loot, { controlPlanes: ["cp1"], kubelets: ["cp1", "w1"] })).toEqual([]);
@@ -82,6 +83,7 @@ describeInLab("rotating a user's own CA, with kills, a dead worker, shed keys an
   });
 
   test("a control plane that joins later serves clients that know the old CA alone, while a key is shed", async () => {
+    cluster.drop("w2");
     await cluster.add(["cp2"]);
     cluster.config.trust.oldestEncryptionKey = 2;
     await cluster.up();
@@ -100,6 +102,10 @@ describeInLab("rotating a user's own CA, with kills, a dead worker, shed keys an
     await restore(cluster, backupFile("second-key"));
     await eventually(async () => expect(await cluster.readyNodes()).toEqual(["cp3", "w1"]));
     expect(await secretValue(cluster, "kept")).toBe("value");
+    // The backup has w2, which was lost since and is no longer in the config.
+    const { list } = (await cluster.get("-n", "kube-system", "configmap", "bulkhead-network")).data;
+    expect(JSON.parse(list).cutOff).toContain(lostAddress);
+    await cluster.get("-n", "kube-system", "configmap", `bulkhead-lost-${cluster.name("w2")}`);
     expect(await whatGetsIn(cluster, "cp3", loot, { controlPlanes: ["cp3"], kubelets: ["cp3", "w1"] })).toEqual([]);
     await cluster.expectSound();
   });

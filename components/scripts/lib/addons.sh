@@ -73,9 +73,15 @@ install_confined_coredns() {
   apply coredns.json && converge_coredns_budget "$placement"
 }
 
+# A pod with two cannot be evicted at all.
+coredns_has_another_budget() {
+  api GET '/apis/policy/v1/namespaces/kube-system/poddisruptionbudgets?labelSelector=!bulkhead/coredns' |
+    jq -e 'any(.items[].spec.selector; . == {} or (tojson | contains("kube-dns")))' >/dev/null
+}
+
 # Usage: converge_coredns_budget PLACEMENT. Among so few nodes both pods may share one, and a drain must leave one running.
 converge_coredns_budget() {
-  if [[ -z $1 ]]; then
+  if [[ -z $1 ]] || coredns_has_another_budget; then
     kube -n kube-system delete poddisruptionbudget -l bulkhead/coredns
     return
   fi

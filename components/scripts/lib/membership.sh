@@ -64,6 +64,16 @@ reopen_declared_addresses() {
   [[ ! -s reopened.json ]] || write_list reopened.json
 }
 
+converge_pod_claims() {
+  if [[ $(jq .antiSpoofing "$state/network.json") == true ]]; then
+    jq -L "$toolkit" --slurpfile facts "$state/network.json" -f "$toolkit/pod-claims.jq" known.json >pod-claims.json
+    apply pod-claims.json
+  elif [[ $(api_status GET /apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies/bulkhead-pod-claims) != 404 ]]; then
+    # The policy goes last, so an interrupted removal is taken up again.
+    within 60 kube delete --ignore-not-found validatingadmissionpolicybinding,validatingadmissionpolicy bulkhead-pod-claims
+  fi
+}
+
 write_roster() {
   query "$@" >next.json
   mv next.json known.json
@@ -88,10 +98,32 @@ leave_etcd() {
     fail "etcd cannot let $1 go and keep quorum. Bring the other control planes back first."
 }
 
-# Pods still bound to a name would let its certificate read their Secrets.
+has_no_pods() {
+  local pods
+  pods=$(pods_on "$1") && [[ -z $pods ]]
+}
+
+# A node can put a finalizer on its pods and on itself, which nobody would ever take off.
+drop_finalizers() {
+  local namespace pod patch='{"metadata":{"finalizers":null}}'
+  api_call PATCH "/api/v1/nodes/$1" "$patch" || [[ $status == 404 ]] || return
+  pods_on "$1" >pods-left || return
+  while read -r namespace pod; do
+    api_call PATCH "/api/v1/namespaces/$namespace/pods/$pod" "$patch" || true
+  done <pods-left
+  kube delete pods -A --field-selector "spec.nodeName=$1" --force --grace-period 0 --wait=false && has_no_pods "$1"
+}
+
+is_deleted() {
+  has_no_pods "$1" && [[ $(api_status GET "/api/v1/nodes/$1") == 404 ]]
+}
+
+# Pods still bound to a name would let its certificate read their Secrets. Honest finalizers get a while to run.
 delete_node() {
   within 60 kube delete node "$1" --ignore-not-found --wait=false
   within 60 kube delete pods -A --field-selector "spec.nodeName=$1" --force --grace-period 0 --wait=false
+  within 20 is_deleted "$1" 2>/dev/null || within 60 drop_finalizers "$1" ||
+    fail "Pods stay bound to $1, whose certificate can so read their Secrets. Delete them, then run \`pulumi up\` again."
 }
 
 # Marks are annotations on kube-system. They tell every control plane what has been done for the whole cluster.

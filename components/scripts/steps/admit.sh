@@ -55,6 +55,7 @@ admit_declared_nodes() {
   is_first_roster=$(query '. == {}')
   write_roster '. * ($declared | map_values(select(.lost | not) | { role, address, incarnation, admitted: true }))
     | with_entries(if $declared[.key].lost then .value.admitted = false else . end)'
+  converge_pod_claims
   # Until there is a roster, nothing stands in a new node's way.
   $is_first_roster || wait_for_roster
 }

@@ -96,6 +96,7 @@ publish_members
 remove_leavers
 cut_off_leavers
 write_final_roster
+converge_pod_claims
 once_for repair "$REPAIR" remove_undeclared_nodes
 converge_access
 once_for encryption "$WRITING_KEY" within 300 rewrite_secrets

@@ -106,6 +106,13 @@ test("the cluster's id outlives its roots", () => {
   expect(play(released, request(2), request(3)).ledger.clusterId).toBe("roots 1");
 });
 
+test("a lost node is remembered after its entry has gone, until its name is used again", () => {
+  const lost = (...steps) =>
+    play(...steps.map((nodes) => request(1, { nodes }))).ledger.lostNodes.map(({ name }) => name);
+  expect(lost("cp1 w1 w2", "cp1 w1! w2", "cp1 w1!", "cp1")).toEqual(["w1"]);
+  expect(lost("cp1 w1", "cp1 w1!", "cp1", "cp1 w1")).toEqual([]);
+});
+
 test("keys keep their numbers when older ones are shed", () => {
   const names = (writeWith) =>
     (encryptionConfiguration(["c", "d"], 3, writeWith) as any).resources[0].providers.map(({ secretbox }) =>
