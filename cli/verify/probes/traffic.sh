@@ -40,11 +40,18 @@ report_likely_causes() {
   [[ -z $chain ]] || fact dropping-chain "${chain:0:60}"
 }
 
+# lacks_route_to NODE_ADDRESS
+lacks_route_to() {
+  local route
+  route=$(ip route get "$(probe_address_of "$1")") || true
+  [[ $(jq .routes "$network") != null && $route != *" via $1 "* && $route != *" dev bulkhead-wg "* ]]
+}
+
 # try_peer FACT NODE_ADDRESS
 try_peer() {
   if retry 0 reaches_probe_of "$2"; then
     fact "$1" reached
-  elif [[ $(jq .routes "$network") != null && $(ip route get "$(probe_address_of "$2")") != *" via $2 "* ]]; then
+  elif lacks_route_to "$2"; then
     fact "$1" no-route
   else
     fact "$1" lost

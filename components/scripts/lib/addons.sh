@@ -42,6 +42,11 @@ coredns_placement() {
     | [.[].taints[]? | { key, effect, operator: "Exists" }] | unique' declared.json
 }
 
+# What the settings' revision knows nothing of. Empty for a stock CoreDNS, so an older cluster's mark still matches.
+coredns_revision() {
+  ! confines_coredns || echo "-confined$(coredns_placement)"
+}
+
 # Without force, so a Corefile that was declared or edited by hand stays as it is.
 apply_default_corefile() {
   [[ ! -f Corefile ]] || return 0
@@ -120,6 +125,3 @@ rewrite_secrets() {
   kube get secrets -A -o json >secrets.json || return
   [[ $(jq '.items | length' secrets.json) == 0 ]] || kube replace --validate=false -f secrets.json >/dev/null
 }
-
-# The placement follows the control planes, of which the settings' revision knows nothing.
-ADDONS_REVISION+=$(coredns_placement)

@@ -75,11 +75,6 @@ remove_undeclared_nodes() {
   done
 }
 
-# Empty where CoreDNS may run anywhere, as it does on the clusters whose mark has no such part.
-dns_placement() {
-  [[ $DNS_ON_CONTROL_PLANES != true ]] || echo -control-planes
-}
-
 # Installing them restarts kube-proxy, so a newer bundle does it only if it has another way of installing them.
 converge_addons() {
   local script known
@@ -87,7 +82,7 @@ converge_addons() {
   known=$(mark_of addons-script)
   [[ -z $known || $known == "$script" ]] || set_mark addons unfinished
   [[ $known == "$script" ]] || set_mark addons-script "$script"
-  once_for addons "$ADDONS_REVISION$(dns_placement)" install_addons
+  once_for addons "$ADDONS_REVISION$(coredns_revision)" install_addons
 }
 
 read_roster
