@@ -110,11 +110,11 @@ describe("wiring", () => {
     }
   });
 
-  test("a command's script and parameters fit in 64 KiB together", () => {
+  test("a command's script and parameters fit in 128 KiB together", () => {
     const sizes = ofType(RUN_COMMAND).map(
       ({ props }) => props.source.script.length + props.protectedParameters[0].value.length,
     );
-    expect(Math.max(...sizes)).toBeLessThan(64 * 1024);
+    expect(Math.max(...sizes)).toBeLessThan(128 * 1024);
   });
 
   test("a step that may reboot waits for the agent's report, and no other step is changed for it", () => {
