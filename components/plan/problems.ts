@@ -27,7 +27,7 @@ export function refuse(problems: Problem[]): void {
 
 export const keyOf = (path: PropertyKey[]): string => z.core.toDotPath(path);
 
-function unknownKey(path: PropertyKey[], known: string[] = []): Problem {
+function unknownKey(path: PropertyKey[], known: string[]): Problem {
   const simple = (key: PropertyKey | undefined): string =>
     String(key)
       .toLowerCase()
@@ -40,7 +40,9 @@ function unknownKey(path: PropertyKey[], known: string[] = []): Problem {
 function problemsOf(error: z.ZodError, prefix: PropertyKey[]): Problem[] {
   return error.issues.flatMap((issue) => {
     const path = [...prefix, ...issue.path];
-    if (issue.code === "unrecognized_keys") return issue.keys.map((key) => unknownKey([...path, key]));
+    if (issue.code === "unrecognized_keys") {
+      return issue.keys.map((key) => ({ key: keyOf([...path, key]), message: issue.message }));
+    }
     const message = issue.code === "invalid_key" ? issue.issues[0]?.message : issue.message;
     return { key: keyOf(path), message: message ?? issue.message };
   });
@@ -49,7 +51,11 @@ function problemsOf(error: z.ZodError, prefix: PropertyKey[]): Problem[] {
 const missing = "Missing. Set it.";
 const yamlWords: Record<string, string> = { string: "text", array: "a list", object: "a map", record: "a map" };
 
-function wrongType(issue: z.core.$ZodRawIssue): string | undefined {
+function plainMessage(issue: z.core.$ZodRawIssue): string | undefined {
+  // No advice to remove it: without a misspelt `namespaces`, a role would hold everywhere.
+  if (issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject) {
+    return `Unknown key. The keys here are ${Object.keys(issue.inst.shape).join(", ")}.`;
+  }
   if (issue.code !== "invalid_type") return undefined;
   if (issue.input === undefined) return missing;
   if (issue.input === null) return "Empty. Give a value, or remove the key.";
@@ -74,7 +80,7 @@ export function parseEach<S extends z.ZodObject>(
     .filter((key) => !known.includes(key))
     .map((key) => unknownKey([...prefix, key], known));
   for (const key of known) {
-    const result = z.safeParse(schema.shape[key], given[key] ?? undefined, { error: wrongType });
+    const result = z.safeParse(schema.shape[key], given[key] ?? undefined, { error: plainMessage });
     if (result.success) value[key] = result.data;
     else if (given[key] == null) problems.push({ key: keyOf([...prefix, key]), message: missing });
     else problems.push(...problemsOf(result.error, [...prefix, key]));

@@ -44,7 +44,10 @@ test.each([
   [{ "bob:2": { role: "view" } }, "Use up to 44"],
   [{ bob: {} }, "access.bob.role"],
   [{ bob: { role: "view", namespaces: [] } }, "Name a namespace"],
-  [{ bob: { role: "view", namespace: "shop" } }, "access.bob.namespace: Unknown key"],
+  [
+    { bob: { role: "view", namespace: "shop" } },
+    "access.bob.namespace: Unknown key. The keys here are role, namespaces,",
+  ],
   [{ bob: { role: "view", hours: 25 } }, "access.bob.hours"],
   [{ bob: { role: "../x" } }, "Give the name of a ClusterRole"],
 ])("%j is refused", (access, message) => expect(() => parse({ access })).toThrow(message));
