@@ -57,6 +57,7 @@ function details(node: NodeReport): string[] {
   return [
     "",
     printable(lostAt === undefined ? node.name : `${node.name} was marked lost at ${lostAt}. Rotate these Secrets.`),
+    ...(lostAt === undefined ? [] : ["This goes by today's bindings. One that was removed since may have given more."]),
     ...listing("Secrets of its pods", secrets.own),
     ...listing("Further Secrets", secrets.further),
     ...listing("Accounts of its pods", accounts.own),
@@ -69,7 +70,7 @@ function summary({ nodes, reviews }: BlastReport): string {
   const workers = nodes.filter(({ controlPlane, lostAt }) => !controlPlane && lostAt === undefined);
   const count = (reach: string): number => workers.filter(({ leadsTo }) => leadsTo === reach).length;
   const open = reviews.unanswered > 0 ? `, ${reviews.unanswered} not asked` : "";
-  const leading = `Of ${counted(workers.length, "worker")}, ${count("cluster")} can reach the whole cluster, and ${count("node")} only other nodes. `;
+  const leading = `Of ${counted(workers.length, "worker")}, ${count("cluster")} can reach the whole cluster, ${count("node")} other nodes, and ${count("workloads")} other workloads. `;
   return `${workers.length > 0 ? leading : ""}Access reviews: ${reviews.allowed} allowed, ${reviews.refused} refused${open}.`;
 }
 

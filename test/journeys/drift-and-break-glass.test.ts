@@ -90,7 +90,9 @@ describeInLab("drift and break-glass", () => {
 
   test("break-glass gets into a cluster whose admin bindings were deleted, for a minute, and repairs it", async () => {
     await asAdmin("delete clusterrolebinding bulkhead:admins bulkhead:pulumi kubeadm:cluster-admins --wait=false");
-    expect((await verdictBecomes({ exitCode: 1, failed: ["kubeconfig"] })).said).toContain("break-glass --repair");
+    expect((await verdictBecomes({ exitCode: 1, failed: ["kubeconfig"] })).said).toContain(
+      "adminKubeconfig.generation",
+    );
 
     const file = path.join(cluster.stack.dir, "break-glass");
     const issued = await cluster.bulkhead("break-glass", "--minutes", "1", "--output", file);

@@ -50,7 +50,7 @@ function kubeconfigWorks({ kubeconfig, inventory }: Evidence): Finding {
   if (!signIn) return isOff ? unused("the shared one is turned off") : fail("it holds no credential");
   if (succeeded(signIn)) return pass();
   if (signIn.status === 403)
-    return fail("it has lost its rights. If that was not meant, run `bulkhead break-glass --repair`");
+    return fail("it has lost its rights. For a new one, add one to adminKubeconfig.generation and run `pulumi up`");
   if (signIn.status === 401) return fail("the API server does not accept it");
   if (signIn.status !== 0) return unknown(describe(signIn));
   // A private API is out of this machine's reach by design, unless a proxy was named as the way there.

@@ -22,7 +22,7 @@ export const powers = {
   "cluster-admin": {
     // Every verb on the core group includes impersonation.
     actions: on("*", "*"),
-    fix: "Bind a role with the rights that it needs, or bind cluster-admin within one namespace.",
+    fix: "Bind a role with only the rights that it needs.",
     rule: "rbac-no-cluster-admin-account",
   },
   "read-secrets": {

@@ -10,7 +10,7 @@ test("the table has a row for each node, and one for a chain that nodes share", 
   expect(text).toMatch(/w1 .* worker .* all .* all .* 1 .* the whole cluster/);
   expect(text.match(/To the whole cluster \(cluster-admin, not confirmed\)/g)).toHaveLength(1);
   expect(text).toMatch(/w1, w2 .* Change ClusterRoleBinding role0/);
-  expect(text).toContain("Of 2 workers, 2 can reach the whole cluster");
+  expect(text).toContain("Of 2 workers, 2 can reach the whole cluster, 0 other nodes, and 0 other workloads.");
 });
 
 test("of many chains it shows the worst, and counts the rest", () => {
