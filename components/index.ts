@@ -1,6 +1,10 @@
 export { Cluster } from "./cluster";
+export type * from "./cluster/addon-args";
 export type * from "./cluster/args";
+export type * from "./cluster/backup-args";
+export type * from "./cluster/protection-args";
 export type * from "./cluster/setting-args";
+export type * from "./cluster/topology-args";
 export type { Host, Step, StepResource } from "./hosts/host";
 export type { HostKind, RetentionCheck } from "./hosts/kind";
 export type { Remote, RunResult } from "./hosts/remote";

@@ -1,6 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { Host } from "../hosts/host";
 import type { ClusterPkiArgs } from "../pki/cluster-pki";
+import type { AddonsArgs } from "./addon-args";
+import type { BackupArgs } from "./backup-args";
+import type { ProtectionArgs } from "./protection-args";
 import type {
   AdminKubeconfigArgs,
   ApiServerArgs,
@@ -21,6 +24,7 @@ import type {
   PodNetworkArgs,
   TrustArgs,
 } from "./setting-args";
+import type { TopologyArgs } from "./topology-args";
 
 /** The authorized_keys lines of each account: a list, or one text of any number of lines. `[]` removes them all. */
 export type AccountKeys = Record<string, pulumi.Input<string | pulumi.Input<string>[]>>;
@@ -56,7 +60,7 @@ export interface ClusterNodeArgs {
 }
 
 /** The settings are those of the stack config, which docs/config.md lists. */
-export interface ClusterArgs {
+export interface ClusterArgs extends ProtectionArgs, TopologyArgs {
   /** The exact release, such as "1.34.3". 1.32 or later. */
   kubernetesVersion: string;
   /** At least one control plane, and at most 500 nodes. */
@@ -136,6 +140,11 @@ export interface ClusterArgs {
   oidc?: pulumi.Input<OidcArgs | undefined>;
   /** How long the nodes' and the kubeconfig's certificates last. */
   certificates?: CertificatesArgs;
+
+  /** metrics-server, local volumes, and objects of your own. */
+  addons?: AddonsArgs;
+  /** Snapshots that the control planes take by themselves. */
+  backup?: BackupArgs;
 
   /** How many workers are drained or restarted at once, 1 by default. */
   maxUnavailable?: Integer;

@@ -20,12 +20,12 @@ export interface CheckedArgs {
   settings: ClusterSettings;
   /** With `controlPlaneEndpoint`. */
   forNodes: pulumi.Output<ClusterSettings>;
-  /** With `apiServer` and `oidc` too, which a preview of the workers can do without. */
+  /** With `apiServer`, `oidc`, `addons` and `backup` too, which a preview of the workers can do without. */
   forControlPlanes: pulumi.Output<ClusterSettings>;
   nodes: CheckedNode[];
 }
 
-const controlPlaneKeys = ["controlPlaneEndpoint", "apiServer", "oidc"];
+const controlPlaneKeys = ["controlPlaneEndpoint", "apiServer", "oidc", "addons", "backup"];
 export const lateKeys = [...controlPlaneKeys, "authorizedKeys"];
 
 /** `bulkhead restore` and the runbook set these with `pulumi config`, which must work on any program. */

@@ -22,13 +22,14 @@ export const declareTrust = ({ settings }: Settings, pki: ClusterPki): pulumi.In
   caKey: pki.caKeyId,
 });
 
-async function digests({ settings, forNodes }: Settings, pki: ClusterPki, nodes: ClusterNode[]): Promise<object> {
+async function digests(all: Settings, pki: ClusterPki, nodes: ClusterNode[]): Promise<object> {
+  const known = (await valueOf(all.forControlPlanes)) ?? (await valueOf(all.forNodes)) ?? all.settings;
   const keys = nodes.flatMap(({ name, authorizedKeys }) =>
     authorizedKeys ? [valueOf(authorizedKeys).then((lines) => keysDigest(name, lines))] : [],
   );
   const basis = { scripts: bundle().version, salt: (await valueOf(pki.serviceAccount.keyPem)) ?? "" };
   const own = nodes.map((node) => node.settings);
-  return Object.assign(stepDigests((await valueOf(forNodes)) ?? settings, own, basis), ...(await Promise.all(keys)));
+  return Object.assign(stepDigests(known, own, basis), ...(await Promise.all(keys)));
 }
 
 /** The request, field by field, so that a preview that lacks an address or a key can still refuse the rest. */

@@ -2,6 +2,8 @@ import { Provider } from "@pulumi/kubernetes/provider";
 import * as pulumi from "@pulumi/pulumi";
 import { createLeaf, type Leaf } from "../pki/certificates";
 import { ClusterPki } from "../pki/cluster-pki";
+import { backupInventory } from "../plan/backup";
+import { unknownFieldWarnings } from "../plan/component-config";
 import { containmentWarning } from "../plan/containment";
 import { adminGroup, adminUser, userName } from "../plan/access";
 import { pulumiGroup } from "../plan/core-bindings";
@@ -80,8 +82,9 @@ export class Cluster extends pulumi.ComponentResource {
     offerSurvey(name, () =>
       this.#live.map((node) => ({ name: node.name, access: node.host.access, settings: steps.survey(node) })),
     );
-    const warning = versionWarning(settings.kubernetesVersion);
-    if (warning) void pulumi.log.warn(warning, this);
+    for (const warning of [versionWarning(settings.kubernetesVersion), ...unknownFieldWarnings(settings)]) {
+      if (warning) void pulumi.log.warn(warning, this);
+    }
     ledger.edition.apply((edition) => {
       const unenforced = containmentWarning(settings, edition);
       if (unenforced) void pulumi.log.warn(unenforced, this);
@@ -112,6 +115,7 @@ export class Cluster extends pulumi.ComponentResource {
       adminKubeconfig: enabled,
       adminGroup: adminGroup(generation),
       trust: settings.trust,
+      backup: checked.forControlPlanes.apply(backupInventory),
     });
     this.#announceRestoreTarget();
     this.registerOutputs({});

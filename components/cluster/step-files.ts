@@ -1,7 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import { bundle } from "../hosts/bundle";
 import type { ClusterPki } from "../pki/cluster-pki";
+import { addonFiles } from "../plan/addons";
 import { apiServerFiles } from "../plan/api-server-files";
+import { backupFiles } from "../plan/backup";
 import { containmentFiles } from "../plan/containment";
 import { coreBindings } from "../plan/core-bindings";
 import type { Ledger } from "../plan/ledger";
@@ -90,6 +92,14 @@ export class StepFiles {
 
   containment(): Values {
     return this.toPrepare.apply(([settings, , edition]) => containmentFiles(settings, edition));
+  }
+
+  services(): Values {
+    const nodes = this.args.nodes.map((node) => node.settings).sort((a, b) => (a.name < b.name ? -1 : 1));
+    return this.args.forControlPlanes.apply((settings) => ({
+      ...addonFiles(settings, nodes),
+      ...backupFiles(settings),
+    }));
   }
 
   keys(node: ClusterNode): Files {

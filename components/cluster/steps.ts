@@ -150,6 +150,7 @@ export class Steps {
       files: merge(
         this.files.membership({ marks: true }),
         this.files.containment(),
+        this.files.services(),
         corefile ? { Corefile: corefile } : {},
       ),
     };

@@ -1,5 +1,7 @@
 import { accessState, personBindings } from "./access";
+import { addonFiles } from "./addons";
 import { writingKey } from "./api-server-files";
+import { backupFiles } from "./backup";
 import type { Commitment } from "./commitment";
 import { containmentFiles, guardsOf } from "./containment";
 import { digest } from "./digest";
@@ -59,7 +61,8 @@ export function stepDigests(
   const rights = [personBindings(settings.access), settings.adminKubeconfig];
   const admit = digest(members, keys, rights, settings.repair, settings.restoredFrom);
   // It ends by trying the pod network, so it follows whatever was done to a host.
-  const settle = digest(prepare, restart, admit, marks, settleSettings(settings), containmentFiles(settings, 2));
+  const files = [containmentFiles(settings, 2), addonFiles(settings, sorted), backupFiles(settings)];
+  const settle = digest(prepare, restart, admit, marks, settleSettings(settings), files);
   return { prepare, restart, admit, settle };
 }
 

@@ -1,3 +1,5 @@
+import type { BackupInventory } from "./backup";
+
 export type Role = "control-plane" | "worker";
 
 export interface SshEndpoint {
@@ -65,5 +67,6 @@ export interface Inventory {
   adminKubeconfig?: boolean;
   /** The group that it is in. */
   adminGroup?: string;
+  backup?: BackupInventory;
   trust?: { generation: number; oldestEncryptionKey: number };
 }

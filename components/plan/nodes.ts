@@ -1,10 +1,13 @@
 import { z } from "zod";
+import { addonProblems } from "./addons";
 import { authorizedKeysSchema } from "./authorized-keys";
+import { backupProblems } from "./backup";
 import { containmentProblems } from "./containment";
 import { address, dnsName, flag, integer, maxNodes, oneOf, text } from "./fields";
 import type { Problem } from "./problems";
 import { addressProblem, rangeProblems } from "./ranges";
 import type { ClusterSettings } from "./settings";
+import { topologyProblems } from "./topology";
 import { trustProblems } from "./trust";
 import { versionProblems } from "./versions";
 
@@ -83,6 +86,9 @@ export function clusterProblems(settings: Partial<ClusterSettings>, nodes: Parti
     ...versionProblems(settings),
     ...containmentProblems(settings),
     ...trustProblems(settings),
+    ...addonProblems(settings),
+    ...backupProblems(settings),
+    ...topologyProblems(settings, nodes),
     ...repeats(nodes, "name", ", in lower case"),
     ...repeats(nodes, "address", ""),
   ];

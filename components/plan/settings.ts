@@ -2,7 +2,10 @@ import ipaddr from "ipaddr.js";
 import semver from "semver";
 import { z } from "zod";
 import { accessSchema, adminKubeconfigSchema } from "./access";
+import { addonsSchema } from "./addons";
 import { authorizedKeysSchema } from "./authorized-keys";
+import { backupSchema } from "./backup";
+import { kubeletSchema, kubeProxySchema, owned } from "./component-config";
 import { controllerSettingsSchema } from "./controller-rbac";
 import {
   address,
@@ -19,6 +22,8 @@ import {
   text,
   url,
 } from "./fields";
+import { protectionShape } from "./protection";
+import { topologyShape } from "./topology";
 import { trustSchema } from "./trust";
 
 const webUrl = url(/^https?$/);
@@ -34,8 +39,6 @@ const kubernetesVersion = text
       context.addIssue("Bulkhead needs 1.32 or later.");
     }
   });
-
-const owned = "Bulkhead sets this itself, to keep its guarantees. Remove it.";
 
 const extraArgs = (
   reserved: string[],
@@ -68,25 +71,6 @@ const apiServerReserved = [
   "service-cluster-ip-range",
   "token-auth-file",
 ];
-
-const kubeletReserved = [
-  "authentication",
-  "authorization",
-  "cgroupDriver",
-  "readOnlyPort",
-  "rotateCertificates",
-  "serverTLSBootstrap",
-  "tlsCertFile",
-  "tlsPrivateKeyFile",
-];
-
-const componentConfig = (reserved: string[]): z.ZodDefault<z.ZodRecord<z.ZodString, z.ZodUnknown>> =>
-  z
-    .record(
-      z.string().refine((field) => !["apiVersion", "kind", ...reserved].includes(field), owned),
-      z.unknown(),
-    )
-    .default({});
 
 const imageTag = text.pipe(z.string().regex(/^\w[\w.-]*$/, "Give an image tag, such as 3.5.16-0."));
 const imagePath = text
@@ -174,6 +158,7 @@ export const clusterSettingsSchema = z.strictObject({
   controlPlaneEndpoint: endpoint
     .optional()
     .describe("Your load balancer, for nodes and people. Without one each node balances by itself. Fixed for life."),
+  ...topologyShape,
   externalEndpoint: endpoint.optional().describe("Where people reach the API, if not where nodes do."),
   proxyUrl: url(/^(https?|socks5)$/)
     .optional()
@@ -210,10 +195,8 @@ export const clusterSettingsSchema = z.strictObject({
         ),
     })
     .prefault({}),
-  kubelet: componentConfig(kubeletReserved).describe(
-    "KubeletConfiguration fields. `failSwapOn: false` leaves swap on.",
-  ),
-  kubeProxy: componentConfig(["clusterCIDR"]).describe("KubeProxyConfiguration fields. The mode is `nftables`."),
+  kubelet: kubeletSchema.describe("KubeletConfiguration fields. `failSwapOn: false` leaves swap on."),
+  kubeProxy: kubeProxySchema.describe("KubeProxyConfiguration fields. The mode is `nftables`."),
   ignorePreflightErrors: z
     .array(text.pipe(z.string().regex(/^[\w.-]+$/, "Give the name of one kubeadm check.")))
     .default([])
@@ -277,6 +260,9 @@ export const clusterSettingsSchema = z.strictObject({
     })
     .optional(),
   certificates: certificatesSchema.prefault({}),
+  addons: addonsSchema.prefault({}),
+  backup: backupSchema.prefault({}),
+  ...protectionShape,
   maxUnavailable: integer(1, maxNodes).default(1).describe("How many workers are drained or restarted at once."),
   drainTimeoutSeconds: integer(1, 3600).default(300).describe("When a blocked drain gives up."),
   reboot: text.default("").describe("A new value drains and reboots every node in turn."),

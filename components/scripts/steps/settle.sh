@@ -7,6 +7,8 @@ source /usr/local/lib/bulkhead/addons.sh
 source /usr/local/lib/bulkhead/network-list.sh
 # shellcheck source=../lib/access.sh
 source /usr/local/lib/bulkhead/access.sh
+# shellcheck source=../lib/backups.sh
+source /usr/local/lib/bulkhead/backups.sh
 
 # Before they are set, or those of an interrupted step would pass for somebody else's and never be removed.
 claim_labels_and_taints() {
@@ -101,3 +103,4 @@ converge_policy_engine
 wait_for_roster
 wait_for_followers
 check_pod_network
+converge_backups

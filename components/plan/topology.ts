@@ -1,0 +1,7 @@
+import type { PlannedNode } from "./nodes";
+import type { Problem } from "./problems";
+import type { ClusterSettings } from "./settings";
+
+export const topologyShape = {};
+
+export const topologyProblems = (_settings: Partial<ClusterSettings>, _nodes: Partial<PlannedNode>[]): Problem[] => [];
