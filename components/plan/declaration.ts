@@ -11,6 +11,7 @@ import type { Declaration } from "./ledger";
 import type { NodeSettings } from "./nodes";
 import type { ClusterSettings } from "./settings";
 import { kubeletRevision, prepareSettings, settleSettings } from "./steps";
+import { topologyShape } from "./topology";
 import { etcdVersion } from "./versions";
 
 /** Stands for the settings that control planes apply. */
@@ -54,7 +55,8 @@ export function stepDigests(
   // The ledger has yet to say which edition this is, so both count.
   const spoofing = [1, 2].map((edition) => guardsOf(settings, edition).antiSpoofing);
   const network = { ...podNetwork, neverCutOff: undefined, spoofing };
-  const prepare = digest(salt, scripts, prepareSettings(settings), network, balanced);
+  const topology = Object.entries(settings).filter(([key]) => key in topologyShape);
+  const prepare = digest(salt, scripts, prepareSettings(settings), network, topology, balanced);
   const runtime = { httpProxy, imageRepository, containerd };
   const restart = digest(salt, scripts, kubernetesVersion, reboot, kubeletRevision(settings), runtime, certificates);
   const keys = [settings.encryptionKey, writingKey(settings), settings.trust.oldestEncryptionKey];

@@ -17,6 +17,7 @@ import type { DeclaredNode } from "./ledger";
 import { labelsOf, taintsOf, type NodeSettings, type PlannedNode } from "./nodes";
 import type { ClusterSettings } from "./settings";
 import { surveySettings } from "./survey";
+import { topologyFiles } from "./topology";
 import { etcdVersion } from "./versions";
 
 type Values = Record<string, string>;
@@ -73,6 +74,7 @@ export function prepareFiles(
     "network.json": networkFacts(settings, address, guards),
     "firewall.nft": firewallRules(settings, address, guards),
     ...(!settings.controlPlaneEndpoint && { "haproxy.cfg": haproxyConfig(controlPlanes) }),
+    ...topologyFiles(settings, address, controlPlanes),
   };
 }
 
