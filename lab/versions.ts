@@ -10,6 +10,10 @@ export const cniPluginsVersion = "1.1.1";
 export const currentContainerdVersion = "2.2.3";
 export const currentCorednsVersion = "1.12.1";
 export const policyEngineVersion = "0.8.0";
+export const metricsServerVersion = "0.8.1";
+export const localPathVersion = "0.0.37";
+/** The tag under which Debian's BusyBox stands in for the image of local storage's helper pods. */
+export const storageHelperTag = "1.37.0";
 export const goVersion = "1.26";
 
 export interface Flavour {
@@ -17,4 +21,6 @@ export interface Flavour {
   current?: boolean;
   /** The image of the NetworkPolicy engine, which is compiled too. */
   networkPolicy?: boolean;
+  /** The images of metrics-server and of local storage, which are compiled too. */
+  addons?: boolean;
 }

@@ -1,7 +1,13 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import { labFile } from "../paths";
-import { currentContainerdVersion, currentCorednsVersion, policyEngineVersion } from "../versions";
+import {
+  currentContainerdVersion,
+  currentCorednsVersion,
+  localPathVersion,
+  metricsServerVersion,
+  policyEngineVersion,
+} from "../versions";
 import { goPrograms } from "./build";
 
 /** The folder that holds containerd, its shim for runc, and ctr. */
@@ -53,4 +59,30 @@ export async function compiledPolicyEngine(): Promise<string> {
     },
   });
   return path.join(bin, "netpol");
+}
+
+/** The path of the program. */
+export async function compiledMetricsServer(): Promise<string> {
+  const module = "sigs.k8s.io/metrics-server";
+  const bin = await goPrograms({
+    name: "metrics-server",
+    version: metricsServerVersion,
+    modules: [module],
+    programs: { "metrics-server": `${module}/cmd/metrics-server` },
+    variables: { "k8s.io/client-go/pkg/version.gitVersion": `v${metricsServerVersion}` },
+  });
+  return path.join(bin, "metrics-server");
+}
+
+/** The path of the program. */
+export async function compiledLocalPathProvisioner(): Promise<string> {
+  const module = "github.com/rancher/local-path-provisioner";
+  const bin = await goPrograms({
+    name: "local-path-provisioner",
+    version: localPathVersion,
+    modules: [module],
+    programs: { "local-path-provisioner": module },
+    variables: { "main.VERSION": `v${localPathVersion}` },
+  });
+  return path.join(bin, "local-path-provisioner");
 }

@@ -6,6 +6,7 @@ import type { Tree } from "../setup/tree";
 import { debianParts } from "../systems/debian";
 import { controlPlanePrograms, corednsPath, kubernetesBinaries } from "../tools";
 import { type Flavour, policyEngineVersion } from "../versions";
+import { addonImages } from "./addons";
 import { etcdImage } from "./etcd";
 import { busybox, libraries, programs, skeleton } from "./layers";
 import { corednsTag, etcdTag, imageRepository, testImage } from "./names";
@@ -45,7 +46,7 @@ async function policyEngineImage(): Promise<Image> {
   };
 }
 
-async function describeImages(version: string, { current, networkPolicy }: Flavour): Promise<Image[]> {
+async function describeImages(version: string, { current, networkPolicy, addons }: Flavour): Promise<Image[]> {
   const [bin, coredns, parts] = await Promise.all([
     kubernetesBinaries(version),
     current ? compiledCoredns() : corednsPath(),
@@ -66,6 +67,7 @@ async function describeImages(version: string, { current, networkPolicy }: Flavo
     rootProgramImage("pause", tags.pause, `${parts}/usr/bin/catatonit`, { flags: ["-P"] }),
     { name: testImage, command: [], layers: [shell] },
     ...(networkPolicy ? [await policyEngineImage()] : []),
+    ...(addons ? await addonImages(shell) : []),
   ];
 }
 

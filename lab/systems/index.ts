@@ -22,12 +22,13 @@ export async function bareSystem(): Promise<System> {
   return { layers: [await bareDebian()] };
 }
 
-export async function preparedSystem(version: string, { current, networkPolicy }: Flavour = {}): Promise<System> {
+export async function preparedSystem(version: string, flavour: Flavour = {}): Promise<System> {
+  const { current } = flavour;
   await prepareMachine();
   const parts = await Promise.all([
     preparedDebian(),
     kubernetesPackages(version),
-    imageLayout(version, { current, networkPolicy }),
+    imageLayout(version, flavour),
     ...(current ? [containerdPackage()] : []),
   ]);
   const script = "systems/install-kubernetes.sh";
