@@ -2,6 +2,8 @@ export { Cluster } from "./cluster";
 export type * from "./cluster/addon-args";
 export type * from "./cluster/args";
 export type * from "./cluster/backup-args";
+export type * from "./cluster/control-plane-args";
+export type * from "./cluster/pool-args";
 export type * from "./cluster/protection-args";
 export type * from "./cluster/setting-args";
 export type * from "./cluster/topology-args";

@@ -3,16 +3,15 @@ import type { Host } from "../hosts/host";
 import type { ClusterPkiArgs } from "../pki/cluster-pki";
 import type { AddonsArgs } from "./addon-args";
 import type { BackupArgs } from "./backup-args";
+import type { ApiServerArgs, AuditArgs, ComponentArgs, EtcdArgs } from "./control-plane-args";
+import type { PoolArgs, RegistryArgs, TaintArgs } from "./pool-args";
 import type { ProtectionArgs } from "./protection-args";
 import type {
   AdminKubeconfigArgs,
-  ApiServerArgs,
   CertificatesArgs,
-  ComponentArgs,
   ContainerdArgs,
   ControlPlaneControllerArgs,
   DnsArgs,
-  EtcdArgs,
   Flag,
   HardeningArgs,
   HttpProxyArgs,
@@ -29,15 +28,6 @@ import type { TopologyArgs } from "./topology-args";
 /** The authorized_keys lines of each account: a list, or one text of any number of lines. `[]` removes them all. */
 export type AccountKeys = Record<string, pulumi.Input<string | pulumi.Input<string>[]>>;
 
-export interface TaintArgs {
-  /** Such as example.com/gpu. */
-  key: string;
-  /** Empty if it is left out. */
-  value?: unknown;
-  /** What becomes of a pod that does not tolerate it. */
-  effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
-}
-
 export interface ClusterNodeArgs {
   /** The Node's name, taken in lower case. Once removed it is retired. */
   name: string;
@@ -45,7 +35,7 @@ export interface ClusterNodeArgs {
   host: Host;
   /** `worker` by default. Fixed for the node's life. */
   role?: "control-plane" | "worker";
-  /** Sets the label `node-restriction.kubernetes.io/pool`, which no kubelet can. */
+  /** Its entry in `pools`. Sets the label `node-restriction.kubernetes.io/pool`, which no kubelet can. */
   pool?: string;
   /** Node labels. */
   labels?: Record<string, unknown>;
@@ -92,18 +82,26 @@ export interface ClusterArgs extends ProtectionArgs, TopologyArgs {
   /** A proxy through which the kubeconfig and the Kubernetes provider reach a private API. */
   proxyUrl?: string;
 
-  /** kube-apiserver's names and flags. */
+  /** kube-apiserver's names, flags, files and volumes. */
   apiServer?: ApiServerArgs;
-  /** kube-controller-manager's flags. */
+  /** kube-controller-manager's flags, files and volumes. */
   controllerManager?: ComponentArgs;
-  /** kube-scheduler's flags. */
+  /** kube-scheduler's flags, files and volumes. */
   scheduler?: ComponentArgs;
   /** The etcd on each control plane. */
   etcd?: EtcdArgs;
+  /** Your own audit policy, and a webhook for the events. */
+  audit?: AuditArgs;
   /** CoreDNS. */
   dns?: DnsArgs;
   /** KubeletConfiguration fields. `failSwapOn: false` leaves swap on. */
   kubelet?: Record<string, unknown>;
+  /** Keeps 200m of CPU, 512Mi and 2,000 processes from pods on each node. On in a new cluster. */
+  reserveForSystem?: Flag;
+  /** Kernel settings for every node. */
+  sysctls?: Record<string, string | number>;
+  /** Settings by pool, for the nodes whose `pool` names it. */
+  pools?: Record<string, PoolArgs>;
   /** KubeProxyConfiguration fields. The mode is `nftables`. */
   kubeProxy?: Record<string, unknown>;
   /** Checks of kubeadm's, or of the host survey, to pass over. */
@@ -113,6 +111,8 @@ export interface ClusterArgs extends ProtectionArgs, TopologyArgs {
   imageRepository?: string;
   /** The URL of a mirror for each registry name. */
   registryMirrors?: Record<string, string>;
+  /** Logins and CAs of private registries, by name. */
+  registries?: Record<string, RegistryArgs>;
   /** The container runtime. */
   containerd?: ContainerdArgs;
   /** Where apt finds packages. */

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Host } from "../hosts/host";
 import { clusterProblems, nodeSchema, type NodeSettings } from "../plan/nodes";
+import { withPoolLabelsAndTaints } from "../plan/pools";
 import { parseEach, refuse } from "../plan/problems";
 import { clusterSettingsSchema, type ClusterSettings } from "../plan/settings";
 import type { ClusterArgs } from "./args";
@@ -20,13 +21,15 @@ export interface CheckedArgs {
   settings: ClusterSettings;
   /** With `controlPlaneEndpoint`. */
   forNodes: pulumi.Output<ClusterSettings>;
-  /** With `apiServer`, `oidc`, `addons` and `backup` too, which a preview of the workers can do without. */
+  /** With all that only control planes are sent too, which a preview of the workers can do without. */
   forControlPlanes: pulumi.Output<ClusterSettings>;
+  /** Apart from the others, since it is secret where a password is. */
+  registries: pulumi.Output<ClusterSettings["registries"]>;
   nodes: CheckedNode[];
 }
 
-const controlPlaneKeys = ["controlPlaneEndpoint", "apiServer", "oidc", "addons", "backup"];
-export const lateKeys = [...controlPlaneKeys, "authorizedKeys"];
+const controlPlaneKeys = ["controlPlaneEndpoint", "apiServer", "controllerManager", "scheduler", "audit", "oidc", "addons", "backup"];
+export const lateKeys = [...controlPlaneKeys, "registries", "authorizedKeys"];
 
 /** `bulkhead restore` and the runbook set these with `pulumi config`, which must work on any program. */
 export function withStackConfig<Args extends object>(args: Args): Args {
@@ -55,7 +58,7 @@ export function checkArgs({ nodes: given, ...rest }: Omit<ClusterArgs, "ca" | "e
     withLate(clusterSettingsSchema, { early: settings, late }, keys);
   const shared = including(["authorizedKeys"]).authorizedKeys;
   const checkNode = ({ host, value, late: lateOnNode }: (typeof nodes)[number], index: number): CheckedNode => {
-    const node = value as NodeSettings;
+    const node = withPoolLabelsAndTaints(settings, value as NodeSettings);
     const managed = [settings.authorizedKeys, node.authorizedKeys, late.authorizedKeys && late, lateOnNode];
     if (managed.every((keys) => Object.keys(keys ?? {}).length === 0)) return { host, settings: node };
     const own = withLate(nodeSchema, { early: node, late: lateOnNode }, ["authorizedKeys"], ["nodes", index]);
@@ -66,6 +69,7 @@ export function checkArgs({ nodes: given, ...rest }: Omit<ClusterArgs, "ca" | "e
     settings,
     forNodes: including(["controlPlaneEndpoint"]),
     forControlPlanes: including(controlPlaneKeys),
+    registries: including(["registries"]).registries,
     nodes: nodes.map(checkNode),
   };
 }

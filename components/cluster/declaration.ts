@@ -27,9 +27,10 @@ async function digests(all: Settings, pki: ClusterPki, nodes: ClusterNode[]): Pr
   const keys = nodes.flatMap(({ name, authorizedKeys }) =>
     authorizedKeys ? [valueOf(authorizedKeys).then((lines) => keysDigest(name, lines))] : [],
   );
+  const registries = (await valueOf(all.registries)) ?? {};
   const basis = { scripts: bundle().version, salt: (await valueOf(pki.serviceAccount.keyPem)) ?? "" };
   const own = nodes.map((node) => node.settings);
-  return Object.assign(stepDigests(known, own, basis), ...(await Promise.all(keys)));
+  return Object.assign(stepDigests({ ...known, registries }, own, basis), ...(await Promise.all(keys)));
 }
 
 /** The request, field by field, so that a preview that lacks an address or a key can still refuse the rest. */

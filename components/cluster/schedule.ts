@@ -4,6 +4,7 @@ import type { Step, StepResource } from "../hosts/host";
 import { digest } from "../plan/digest";
 import { identity, type Ledger } from "../plan/ledger";
 import { dueOn, neighbours, predecessors } from "../plan/order";
+import { kubeletDigestName } from "../plan/pools";
 import { valueOf } from "../value-of";
 import type { ClusterNode } from "./node";
 import type { Marks, Progress } from "./progress";
@@ -40,10 +41,12 @@ export class Schedule {
   readonly workers: Worker[];
   readonly order: Promise<Order>;
   private readonly progress: Progress;
+  private readonly revisions: Promise<Ledger["revisions"]>;
 
   constructor(private readonly args: ScheduleArgs) {
     const { controlPlanes, workers, ledger } = args;
     this.progress = args.progress;
+    this.revisions = valueOf(ledger.revisions);
     const byName = new Map([...controlPlanes, ...workers].map((node) => [node.name, node]));
     const nearest = ledger.members.apply((members) => neighbours(members, this.controlPlaneNames));
     this.workers = workers.map((node) => {
@@ -81,16 +84,21 @@ export class Schedule {
     return this.args.controlPlanes.map((node) => node.name);
   }
 
+  private async poolRollout({ name }: ClusterNode): Promise<number> {
+    return (await this.revisions)?.[kubeletDigestName(name)] ?? 0;
+  }
+
   private plan(node: ClusterNode, neighbour: pulumi.Input<string>): Worker {
     const { steps, ledger } = this.args;
     const [prepare, converge] = [steps.prepare(node), steps.node(node, neighbour)];
     const { certPem, keyPem } = node.identity.serving;
     // The key is a salt, as the settings may hold a proxy's password.
     const inputs = [ledger.rollout, certPem, neighbour, keyPem, prepare.settings, converge.settings, node.host.access];
-    const mark = Promise.all(inputs.map(valueOf<unknown>)).then((known) => {
+    const mark = Promise.all(inputs.map(valueOf<unknown>)).then(async (known) => {
       const [rollout, certificate, kept] = known;
       if (known.includes(undefined)) return {};
-      return { restart: digest(rollout, certificate), neighbour: String(kept), work: digest(known) };
+      const restart = digest(rollout, certificate, await this.poolRollout(node));
+      return { restart, neighbour: String(kept), work: digest(known) };
     });
     return { node, prepare, converge, mark };
   }
@@ -110,7 +118,7 @@ export class Schedule {
         .filter((member) => byName.has(member.name))
         .map(async (member) => {
           const { node, mark } = byName.get(member.name)!;
-          const due = dueOn(member, rollout, finished[identity(node.settings)], await mark);
+          const due = dueOn(member, rollout, finished[identity(node.settings)], await mark, await this.poolRollout(node));
           return { name: node.name, restart: due.restart, silent: due.work && !(await limit(answers, node)) };
         }),
     );

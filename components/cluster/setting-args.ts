@@ -28,21 +28,6 @@ export interface NetworkPolicyArgs {
   image?: string;
 }
 
-export interface ComponentArgs {
-  /** Flags by name. Those that the guarantees rest on are refused. */
-  extraArgs?: Record<string, string | number | boolean>;
-}
-
-export interface ApiServerArgs extends ComponentArgs {
-  /** More names and addresses for the API server's certificate. */
-  certSANs?: pulumi.Input<pulumi.Input<string>[]>;
-}
-
-export interface EtcdArgs {
-  /** Overrides kubeadm's choice, such as 3.6.5-0. */
-  imageTag?: string;
-}
-
 export interface DnsArgs {
   /** Overrides kubeadm's choice of CoreDNS. */
   imageTag?: string;

@@ -6,8 +6,10 @@ import { apiServerFiles } from "../plan/api-server-files";
 import { backupFiles } from "../plan/backup";
 import { containmentFiles } from "../plan/containment";
 import { coreBindings } from "../plan/core-bindings";
+import { extraFiles } from "../plan/extra-files";
 import type { Ledger } from "../plan/ledger";
 import type { PlannedNode } from "../plan/nodes";
+import { poolFiles } from "../plan/pools";
 import type { ClusterSettings } from "../plan/settings";
 import * as plan from "../plan/steps";
 import type { Settings } from "./declaration";
@@ -42,10 +44,11 @@ export class StepFiles {
 
   prepare(node: ClusterNode): Files {
     return pulumi
-      .all([this.toPrepare, node.host.address])
-      .apply(([[settings, controlPlanes, edition], address]): Record<string, string> => ({
+      .all([this.toPrepare, node.host.address, this.args.registries])
+      .apply(([[settings, controlPlanes, edition], address, registries]): Record<string, string> => ({
         ...bundle().files,
         ...plan.prepareFiles(settings, address, controlPlanes, edition),
+        ...poolFiles({ ...settings, registries }, node.settings, edition),
         ...(node.isControlPlane && { "images.json": plan.imagesFile(settings) }),
       }));
   }
@@ -130,6 +133,7 @@ export class StepFiles {
           plan.kubeadmFiles({ ...settings, externalEndpoint }, planned),
         ),
       pulumi.all([forControlPlanes, encryptionKeys]).apply(([settings, keys]) => apiServerFiles(settings, keys)),
+      forControlPlanes.apply(extraFiles),
     ];
   }
 }

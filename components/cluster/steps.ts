@@ -7,6 +7,7 @@ import { encryptionConfiguration, writingKey } from "../plan/api-server-files";
 import { keysDigestName } from "../plan/declaration";
 import type { Ledger } from "../plan/ledger";
 import type { PlannedNode } from "../plan/nodes";
+import { hostDigestName, kubeletDigestName } from "../plan/pools";
 import * as plan from "../plan/steps";
 import { valueOf } from "../value-of";
 import type { Settings } from "./declaration";
@@ -67,8 +68,12 @@ export class Steps {
   }
 
   prepare(node: ClusterNode): Step {
+    const own = {
+      ...plan.roleSettings(this.args.settings, node.settings),
+      POOL_REVISION: this.revision(hostDigestName(node.name), kubeletDigestName(node.name)),
+    };
     return {
-      ...this.step("prepare", 1800, node, this.toPrepare, plan.roleSettings(this.args.settings, node.settings)),
+      ...this.step("prepare", 1800, node, this.toPrepare, own),
       bundle: "installs",
       script: "source ./step-prepare.sh",
       undo: node.unlessLockedOut(undoWith("reset")),
@@ -173,8 +178,8 @@ export class Steps {
     return 1500 + this.args.settings.drainTimeoutSeconds;
   }
 
-  private revision(kind: string): pulumi.Output<string> {
-    return this.args.ledger.revisions.apply((revisions) => String(revisions?.[kind] ?? 0));
+  private revision(...kinds: string[]): pulumi.Output<string> {
+    return this.args.ledger.revisions.apply((revisions) => kinds.map((kind) => revisions?.[kind] ?? 0).join(" "));
   }
 
   private step(id: string, deadlineSeconds: number, node: ClusterNode, ...parts: Values[]): Step {
@@ -189,11 +194,13 @@ export class Steps {
   }
 
   private nodeSettings(node: ClusterNode): Values[] {
-    const everyNode = [this.toConverge, { TAINTS: plan.taintsFlag(node.settings) }];
+    const POOL_ROLLOUT = this.revision(kubeletDigestName(node.name));
+    const everyNode = [this.toConverge, { TAINTS: plan.taintsFlag(node.settings), POOL_ROLLOUT }];
     if (!node.isControlPlane) return everyNode;
     const own = {
       CONTROL_PLANES: this.controlPlanes.apply((addresses) => addresses.join(" ")),
       REVISION: this.args.ledger.revision.apply(String),
+      FILES_REVISION: this.revision("controlPlaneFiles"),
       VALIDITY_HOURS: String(this.args.settings.certificates.validityHours),
       OLDEST_KEY: String(this.args.settings.trust.oldestEncryptionKey),
     };

@@ -1,7 +1,6 @@
 import { stringify } from "yaml";
+import { auditPolicy, healthPaths } from "./audit";
 import type { ClusterSettings } from "./settings";
-
-const healthPaths = ["/livez", "/readyz", "/healthz"];
 
 function authentication({ hardening, oidc }: ClusterSettings): object {
   return {
@@ -34,23 +33,6 @@ function admission({ hardening }: ClusterSettings): object {
   };
 }
 
-/** Bodies are logged for changes of rights alone, so no Secret, token or pod environment reaches the log. */
-const audit = {
-  apiVersion: "audit.k8s.io/v1",
-  kind: "Policy",
-  omitStages: ["RequestReceived"],
-  rules: [
-    { level: "None", nonResourceURLs: healthPaths.map((path) => `${path}*`) },
-    { level: "None", verbs: ["get", "update"], resources: [{ group: "coordination.k8s.io", resources: ["leases"] }] },
-    {
-      level: "Request",
-      verbs: ["create", "update", "patch", "delete"],
-      resources: [{ group: "rbac.authorization.k8s.io" }, { group: "admissionregistration.k8s.io" }],
-    },
-    { level: "Metadata" },
-  ],
-};
-
 /** Keys stay readable until they are shed, for old backups. `keys` start at number `oldest`; 0 writes plain text. */
 export function encryptionConfiguration(keys: string[], oldest: number, writeWith: number): object {
   const providers = [
@@ -74,7 +56,7 @@ export function apiServerFiles(settings: ClusterSettings, encryptionKeys: string
   return {
     "authentication.yaml": yaml(authentication(settings)),
     "admission.yaml": yaml(admission(settings)),
-    "audit.yaml": yaml(audit),
+    "audit.yaml": yaml(auditPolicy(settings)),
     "encryption.yaml": stringify(
       encryptionConfiguration(encryptionKeys, settings.trust.oldestEncryptionKey, writingKey(settings)),
     ),

@@ -5,10 +5,12 @@ import { backupFiles } from "./backup";
 import type { Commitment } from "./commitment";
 import { containmentFiles, guardsOf } from "./containment";
 import { digest } from "./digest";
+import { extraFiles } from "./extra-files";
 import { fixedSettings } from "./fixed";
 import { clusterConfiguration, kubeletConfiguration, kubeProxyConfiguration } from "./kubeadm";
 import type { Declaration } from "./ledger";
 import type { NodeSettings } from "./nodes";
+import { poolDigests } from "./pools";
 import type { ClusterSettings } from "./settings";
 import { kubeletRevision, prepareSettings, settleSettings } from "./steps";
 import { topologyShape } from "./topology";
@@ -39,7 +41,7 @@ export const keysDigest = (node: string, accounts: Record<string, string[]> = {}
 
 /**
  * What each kind of step applies, for the ledger to count its changes. Adding a worker changes none that another
- * worker's steps go by. `scripts` stands for Bulkhead's own, and `salt` keeps a proxy's password from being guessed.
+ * worker's steps go by. `scripts` stands for Bulkhead's own, and `salt` keeps a password from being guessed.
  */
 export function stepDigests(
   settings: ClusterSettings,
@@ -65,7 +67,8 @@ export function stepDigests(
   // It ends by trying the pod network, so it follows whatever was done to a host.
   const files = [containmentFiles(settings, 2), addonFiles(settings, sorted), backupFiles(settings)];
   const settle = digest(prepare, restart, admit, marks, settleSettings(settings), files);
-  return { prepare, restart, admit, settle };
+  const controlPlaneFiles = digest(salt, extraFiles(settings), settings.audit.policy);
+  return { prepare, restart, admit, settle, controlPlaneFiles, ...poolDigests(settings, sorted, salt) };
 }
 
 export function commitment(settings: ClusterSettings, nodes: NodeSettings[]): Commitment {

@@ -1,3 +1,5 @@
+import { auditWebhookFile, extraFilesDirectory } from "./control-plane";
+import { extraVolumes } from "./extra-files";
 import type { ClusterSettings } from "./settings";
 import { signingCaFile } from "./trust";
 
@@ -15,6 +17,9 @@ const cipherSuites = ["ECDSA", "RSA"].flatMap((key) =>
 const asList = (args: Record<string, string>): { name: string; value: string }[] =>
   Object.entries(args).map(([name, value]) => ({ name, value }));
 
+/** An empty list would differ from what an earlier release sent. */
+const unlessEmpty = <Item>(list: Item[]): Item[] | undefined => (list.length > 0 ? list : undefined);
+
 function sharedArgs({ hardening }: ClusterSettings): Record<string, string> {
   return {
     ...(hardening.disableProfiling && { profiling: "false" }),
@@ -23,7 +28,7 @@ function sharedArgs({ hardening }: ClusterSettings): Record<string, string> {
 }
 
 function apiServerArgs(settings: ClusterSettings): Record<string, string> {
-  const { hardening, apiServer } = settings;
+  const { hardening, apiServer, audit } = settings;
   const plugins = [
     "NodeRestriction",
     "OwnerReferencesPermissionEnforcement",
@@ -40,8 +45,9 @@ function apiServerArgs(settings: ClusterSettings): Record<string, string> {
     // Without a grace period, open watches hold a restarting API server for a minute.
     "shutdown-watch-termination-grace-period": "2s",
     ...(hardening.shortLivedTokens && { "service-account-extend-token-expiration": "false" }),
+    ...(audit.webhook && { "audit-webhook-config-file": `${extraFilesDirectory}/${auditWebhookFile}` }),
+    ...((hardening.auditLog || audit.webhook) && { "audit-policy-file": `${apiServerDirectory}/audit.yaml` }),
     ...(hardening.auditLog && {
-      "audit-policy-file": `${apiServerDirectory}/audit.yaml`,
       "audit-log-path": `${auditDirectory}/audit.log`,
       "audit-log-maxage": "30",
       "audit-log-maxbackup": "10",
@@ -70,12 +76,12 @@ export function clusterConfiguration(settings: ClusterSettings): object {
     encryptionAlgorithm: "ECDSA-P256",
     certificateValidityPeriod: `${settings.certificates.validityHours}h`,
     networking: { podSubnet: settings.podSubnet, serviceSubnet: settings.serviceSubnet, dnsDomain: settings.dnsDomain },
-    etcd: { local: { imageTag: settings.etcd.imageTag } },
+    etcd: { local: { imageTag: settings.etcd.imageTag, extraArgs: unlessEmpty(asList(settings.etcd.extraArgs)) } },
     dns: { imageTag: settings.dns.imageTag },
     apiServer: {
       certSANs: [...new Set(["127.0.0.1", ...external, ...settings.apiServer.certSANs])],
       extraArgs: asList(apiServerArgs(settings)),
-      extraVolumes: [volume("bulkhead", apiServerDirectory, true), volume("audit", auditDirectory, false)],
+      extraVolumes: [volume("bulkhead", apiServerDirectory, true), volume("audit", auditDirectory, false), ...extraVolumes(settings, "apiServer")],
     },
     controllerManager: {
       extraArgs: asList({
@@ -86,8 +92,9 @@ export function clusterConfiguration(settings: ClusterSettings): object {
         ...(settings.trust.generation > 1 && { "cluster-signing-cert-file": signingCaFile }),
         ...settings.controllerManager.extraArgs,
       }),
+      extraVolumes: unlessEmpty(extraVolumes(settings, "controllerManager")),
     },
-    scheduler: { extraArgs: asList({ ...sharedArgs(settings), ...settings.scheduler.extraArgs }) },
+    scheduler: { extraArgs: asList({ ...sharedArgs(settings), ...settings.scheduler.extraArgs }), extraVolumes: unlessEmpty(extraVolumes(settings, "scheduler")) },
   };
 }
 

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { addonProblems } from "./addons";
+import { auditProblems } from "./audit";
 import { authorizedKeysSchema } from "./authorized-keys";
 import { backupProblems } from "./backup";
 import { containmentProblems } from "./containment";
-import { address, dnsName, flag, integer, maxNodes, oneOf, text } from "./fields";
+import { address, dnsName, flag, integer, maxNodes, oneOf } from "./fields";
+import { labelsSchema, taintsSchema, type Taint } from "./labels";
 import type { Problem } from "./problems";
 import { addressProblem, rangeProblems } from "./ranges";
 import type { ClusterSettings } from "./settings";
@@ -11,31 +13,10 @@ import { topologyProblems } from "./topology";
 import { trustProblems } from "./trust";
 import { versionProblems } from "./versions";
 
-const word = "[A-Za-z0-9]([\\w.-]{0,61}[A-Za-z0-9])?";
-const labelKey = z
-  .string()
-  .trim()
-  .regex(new RegExp(`^([a-z0-9]([a-z0-9.-]*[a-z0-9])?/)?${word}$`), "Give a label key, such as example.com/tier.");
-const labelValue = z.preprocess(
-  (value) => (typeof value === "boolean" ? String(value) : value),
-  text.pipe(
-    z.string().regex(new RegExp(`^(${word})?$`), "Use up to 63 letters, digits, dots, hyphens or underscores."),
-  ),
-);
-
-export const labelsSchema = z.record(labelKey, labelValue);
-export const taintsSchema = z.array(
-  z.strictObject({
-    key: labelKey,
-    value: labelValue.optional(),
-    effect: oneOf(["NoSchedule", "PreferNoSchedule", "NoExecute"]),
-  }),
-);
-
 export const nodeSchema = z.strictObject({
   name: dnsName.describe("The Node's name, taken in lower case. Once removed it is retired."),
   role: oneOf(["control-plane", "worker"]).default("worker").describe("Fixed for the node's life."),
-  pool: dnsName.optional().describe("Sets the label `node-restriction.kubernetes.io/pool`, which no kubelet can."),
+  pool: dnsName.optional().describe("Its entry in `pools`. Sets the label `node-restriction.kubernetes.io/pool`, which no kubelet can."),
   labels: labelsSchema.default({}).describe("Node labels."),
   taints: taintsSchema.optional().describe("`key`, `value`, `effect`. `[]` lets a control plane run workloads."),
   authorizedKeys: authorizedKeysSchema
@@ -47,7 +28,6 @@ export const nodeSchema = z.strictObject({
 
 export type NodeSettings = z.output<typeof nodeSchema>;
 export type PlannedNode = NodeSettings & { address: string };
-type Taint = z.output<typeof taintsSchema>[number];
 
 const controlPlaneRole = "node-role.kubernetes.io/control-plane";
 
@@ -86,6 +66,7 @@ export function clusterProblems(settings: Partial<ClusterSettings>, nodes: Parti
     ...versionProblems(settings),
     ...containmentProblems(settings),
     ...trustProblems(settings),
+    ...auditProblems(settings),
     ...addonProblems(settings),
     ...backupProblems(settings),
     ...topologyProblems(settings, nodes),

@@ -10,15 +10,17 @@ export interface WorkerMark {
 
 /**
  * What is due on a worker, given the mark of the last `up` that finished. Without a mark it is either new, and has
- * nothing to disturb, or was there before the latest rollout began.
+ * nothing to disturb, or was there before the latest rollout began or its pool's kubelet settings changed.
  */
 export function dueOn(
   member: Member,
   rollout: number,
   finished: WorkerMark | undefined,
   wanted: Partial<WorkerMark>,
+  poolRollout: number = 0,
 ): { restart: boolean; work: boolean } {
-  if (!finished) return { restart: member.since < rollout, work: member.since < rollout };
+  const mayBeBehind = member.since < rollout || poolRollout > 0;
+  if (!finished) return { restart: mayBeBehind, work: mayBeBehind };
   return { restart: finished.restart !== wanted.restart, work: finished.work !== wanted.work };
 }
 

@@ -18,3 +18,14 @@ export const authoritySchema = z
       return z.NEVER;
     }
   });
+
+/** One certificate or several, without whatever else the text holds, which might be a key. */
+export const certificatesPem = pem.transform((given, context) => {
+  try {
+    const blocks = given.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [given];
+    return blocks.map((block) => new X509Certificate(block).toString()).join("");
+  } catch {
+    context.addIssue("Give the contents of a PEM certificate, not its path.");
+    return z.NEVER;
+  }
+});

@@ -3,15 +3,16 @@ import semver from "semver";
 import { z } from "zod";
 import { accessSchema, adminKubeconfigSchema } from "./access";
 import { addonsSchema } from "./addons";
+import { auditSchema } from "./audit";
 import { authorizedKeysSchema } from "./authorized-keys";
 import { backupSchema } from "./backup";
-import { kubeletSchema, kubeProxySchema, owned } from "./component-config";
+import { kubeletSchema, kubeProxySchema } from "./component-config";
+import { apiServerSchema, controllerManagerSchema, etcdArgsSchema, schedulerSchema } from "./control-plane";
 import { controllerSettingsSchema } from "./controller-rbac";
 import {
   address,
   cidr,
   dnsName,
-  dnsNamePattern,
   endpoint,
   flag,
   integer,
@@ -22,7 +23,10 @@ import {
   text,
   url,
 } from "./fields";
+import { poolsSchema } from "./pools";
 import { protectionShape } from "./protection";
+import { registriesSchema } from "./registries";
+import { sysctlsSchema } from "./sysctls";
 import { topologyShape } from "./topology";
 import { trustSchema } from "./trust";
 
@@ -39,38 +43,6 @@ const kubernetesVersion = text
       context.addIssue("Bulkhead needs 1.32 or later.");
     }
   });
-
-const extraArgs = (
-  reserved: string[],
-): z.ZodDefault<z.ZodType<Record<string, string>, Record<string, string | number | boolean>>> =>
-  z
-    .record(
-      z
-        .string()
-        .trim()
-        .overwrite((name) => name.replace(/^--/, "").replaceAll("_", "-").toLowerCase())
-        .regex(/^[a-z][a-z0-9-]*$/, "Give a flag's name, with its value after the colon.")
-        .refine((name) => !reserved.includes(name), owned),
-      z.union([z.string().trim(), z.number(), z.boolean()], "Give text, a number, true or false.").transform(String),
-    )
-    .default({});
-
-const apiServerReserved = [
-  "advertise-address",
-  "anonymous-auth",
-  "authentication-config",
-  "authorization-config",
-  "authorization-mode",
-  "client-ca-file",
-  "enable-bootstrap-token-auth",
-  "encryption-provider-config",
-  "kubelet-certificate-authority",
-  "kubelet-client-certificate",
-  "kubelet-client-key",
-  "secure-port",
-  "service-cluster-ip-range",
-  "token-auth-file",
-];
 
 const imageTag = text.pipe(z.string().regex(/^\w[\w.-]*$/, "Give an image tag, such as 3.5.16-0."));
 const imagePath = text
@@ -91,10 +63,6 @@ const blockedAddress = text.refine((value) => {
   const valid = ipaddr.IPv4.isValidFourPartDecimal(target) || ipaddr.IPv4.isValidCIDRFourPartDecimal(target);
   return valid && Number(port ?? 1) <= 65535;
 }, "Give an IPv4 address or range, with :port to block one TCP port.");
-
-const certificateName = text
-  .transform((name) => name.toLowerCase())
-  .refine((name) => dnsNamePattern.test(name.replace(/^\*\./, "")) || ipaddr.isValid(name), "Give a name or address.");
 
 const oidcPrefix = text
   .refine(
@@ -163,27 +131,16 @@ export const clusterSettingsSchema = z.strictObject({
   proxyUrl: url(/^(https?|socks5)$/)
     .optional()
     .describe("A proxy through which the kubeconfig and the Kubernetes provider reach a private API."),
-  apiServer: z
+  apiServer: apiServerSchema.prefault({}),
+  controllerManager: controllerManagerSchema.prefault({}),
+  scheduler: schedulerSchema.prefault({}),
+  etcd: z
     .strictObject({
-      certSANs: z.array(certificateName).default([]).describe("More names for the API server's certificate."),
-      extraArgs: extraArgs(apiServerReserved)
-        .refine(
-          (args) => !/NodeRestriction|OwnerRef|ValidatingAdmissionP/.test(args["disable-admission-plugins"] ?? ""),
-          {
-            path: ["disable-admission-plugins"],
-            message: "The guarantees rest on one of these plugins. Remove it from the list.",
-          },
-        )
-        .describe("Flags. `enable-admission-plugins` adds to Bulkhead's own."),
+      imageTag: imageTag.optional().describe("Overrides kubeadm's choice."),
+      extraArgs: etcdArgsSchema.describe("Flags."),
     })
     .prefault({}),
-  controllerManager: z
-    .strictObject({
-      extraArgs: extraArgs(["allocate-node-cidrs", "cluster-cidr", "node-cidr-mask-size"]).describe("Flags."),
-    })
-    .prefault({}),
-  scheduler: z.strictObject({ extraArgs: extraArgs([]).describe("Flags.") }).prefault({}),
-  etcd: z.strictObject({ imageTag: imageTag.optional().describe("Overrides kubeadm's choice.") }).prefault({}),
+  audit: auditSchema.prefault({}),
   dns: z
     .strictObject({
       imageTag: imageTag.optional().describe("Overrides kubeadm's choice of CoreDNS."),
@@ -196,6 +153,11 @@ export const clusterSettingsSchema = z.strictObject({
     })
     .prefault({}),
   kubelet: kubeletSchema.describe("KubeletConfiguration fields. `failSwapOn: false` leaves swap on."),
+  reserveForSystem: flag
+    .optional()
+    .describe("Keeps 200m of CPU, 512Mi and 2,000 processes from pods on each node. On in a new cluster."),
+  sysctls: sysctlsSchema.describe("Kernel settings for every node."),
+  pools: poolsSchema.describe("Settings by pool, for the nodes whose `pool` names it."),
   kubeProxy: kubeProxySchema.describe("KubeProxyConfiguration fields. The mode is `nftables`."),
   ignorePreflightErrors: z
     .array(text.pipe(z.string().regex(/^[\w.-]+$/, "Give the name of one kubeadm check.")))
@@ -206,6 +168,7 @@ export const clusterSettingsSchema = z.strictObject({
     .record(z.string().regex(/^[a-z0-9][a-z0-9.:-]*$/, "Give a registry's name, in lower case."), webUrl)
     .default({})
     .describe("The URL of a mirror for each registry name."),
+  registries: registriesSchema.describe("Logins and CAs of private registries, by name."),
   containerd: z
     .strictObject({
       restrictOomScoreAdj: flag.default(false).describe("For hosts without CAP_SYS_RESOURCE."),

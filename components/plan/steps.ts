@@ -81,7 +81,8 @@ export function prepareFiles(
 /** Enough of kubeadm's config to name the images, so that other edits do not prepare a control plane again. */
 export function imagesFile(settings: ClusterSettings): string {
   const named = ["apiVersion", "kind", "kubernetesVersion", "imageRepository", "etcd", "dns"];
-  const fields = Object.entries(clusterConfiguration(settings)).filter(([field]) => named.includes(field));
+  const etcd = { ...settings.etcd, extraArgs: {} };
+  const fields = Object.entries(clusterConfiguration({ ...settings, etcd })).filter(([field]) => named.includes(field));
   return JSON.stringify(Object.fromEntries(fields));
 }
 

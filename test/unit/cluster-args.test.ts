@@ -6,7 +6,7 @@ import { packageRoot } from "../../components/package-files";
 import { nodeSchema } from "../../components/plan/nodes";
 import { clusterSettingsSchema } from "../../components/plan/settings";
 
-const files = ["args", "setting-args"].map((name) => path.join(packageRoot, `components/cluster/${name}.ts`));
+const files = ts.sys.readDirectory(path.join(packageRoot, "components/cluster"), ["args.ts"]);
 const interfaces = new Map(
   files
     .flatMap((file) => [...ts.createSourceFile(file, ts.sys.readFile(file)!, ts.ScriptTarget.Latest, true).statements])
@@ -18,7 +18,7 @@ const interfaces = new Map(
 function fieldsOf(name: string, prefix = ""): [string, ts.Node][] {
   const { members, heritageClauses = [] } = interfaces.get(name)!;
   return [
-    ...[...heritageClauses].flatMap(({ types }) => fieldsOf(types[0]!.getText(), prefix)),
+    ...[...heritageClauses].flatMap(({ types }) => types.flatMap((type) => fieldsOf(type.getText(), prefix))),
     ...members.flatMap((member: any) => {
       const key = prefix + member.name.text;
       const part = member.type.getText().match(/\b\w+Args\b/)?.[0];

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { accountSchema } from "../../plan/authorized-keys";
 import { cidr, dnsName, flag, integer, oneOf, text } from "../../plan/fields";
-import { labelsSchema, taintsSchema } from "../../plan/nodes";
+import { labelsSchema, taintsSchema } from "../../plan/labels";
 import { clusterSettingsSchema } from "../../plan/settings";
 
 export const API_PORT = 6443;

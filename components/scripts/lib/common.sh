@@ -156,6 +156,6 @@ wipe_node() {
   rm -f /etc/kubernetes/*.conf
   quietly kubeadm reset phase cleanup-node --cri-socket "$cri_socket"
   if [[ -d /var/lib/etcd ]] && owns_etcd; then find /var/lib/etcd -mindepth 1 -delete; fi
-  rm -rf /etc/kubernetes/{api-server,pki,tmp} /var/lib/cni/networks/bulkhead /var/lib/bulkhead/last-good \
+  rm -rf /etc/kubernetes/{api-server,extra-files,pki,tmp} /var/lib/cni/networks/bulkhead /var/lib/bulkhead/last-good \
     "$state"/{etcd-peers,owns-etcd,kubeadm.yaml,rollout,rotating,cross-signed,applied/{kubelet,certificates,control-plane},joined,joining}
 }

@@ -6,6 +6,8 @@ source /usr/local/lib/bulkhead/static-pods.sh
 source /usr/local/lib/bulkhead/encryption.sh
 # shellcheck source=staged-roots.sh
 source /usr/local/lib/bulkhead/staged-roots.sh
+# shellcheck source=extra-files.sh
+source /usr/local/lib/bulkhead/extra-files.sh
 
 leaves=(
   pki/{apiserver,apiserver-kubelet-client,apiserver-etcd-client,front-proxy-client}.{crt,key}
@@ -114,7 +116,7 @@ install_api_server_files() {
 
 # The configuration with which this control plane joined etcd, if it did not start it.
 write_member_config() {
-  jq --arg peers "$(cat "$state/etcd-peers" 2>/dev/null)" 'if $peers == "" then . else .etcd.local.extraArgs =
+  jq --arg peers "$(cat "$state/etcd-peers" 2>/dev/null)" 'if $peers == "" then . else .etcd.local.extraArgs +=
     [{ name: "initial-cluster", value: $peers }, { name: "initial-cluster-state", value: "existing" }] end' \
     cluster.json >member.json
   kubeadm_config member.json >member.yaml
@@ -141,8 +143,12 @@ stamp_manifests() {
 }
 
 stage_manifests() {
+  local component
   write_member_config
   generate_manifests
+  for component in "${components[@]}"; do
+    install_extra_files "$component"
+  done
   stamp_manifests
 }
 

@@ -33,9 +33,12 @@ keep_as_last_good() {
 }
 
 record_control_plane() {
+  local extra
   put kubeadm.yaml "$state/kubeadm.yaml"
   keep_as_last_good "${components[@]}"
-  record control-plane "$manifests"/{etcd,kube-{apiserver,controller-manager,scheduler}}.yaml /etc/kubernetes/api-server/*
+  remove_unused_extra_files
+  mapfile -t extra < <(compgen -G "$extra_files/*/*" || true)
+  record control-plane "$manifests"/{etcd,kube-{apiserver,controller-manager,scheduler}}.yaml /etc/kubernetes/api-server/* "${extra[@]}"
 }
 
 # Only the one that failed. Those before it have served, and an older etcd or API server cannot read what they wrote.

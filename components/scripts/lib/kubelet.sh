@@ -3,6 +3,8 @@
 source /usr/local/lib/bulkhead/node-trust.sh
 # shellcheck source=containerd.sh
 source /usr/local/lib/bulkhead/containerd.sh
+# shellcheck source=pool.sh
+source /usr/local/lib/bulkhead/pool.sh
 
 kubelet_config=/var/lib/kubelet/config.yaml
 kubelet_files=("$kubelet_config" /etc/default/kubelet /var/lib/kubelet/pki/serving.crt "$state/kubelet-revision")
@@ -25,7 +27,8 @@ install_kubelet_files() {
   install_kubelet_flags
   put serving.key /var/lib/kubelet/pki/serving.key
   put serving.crt /var/lib/kubelet/pki/serving.crt
-  put_lines "$state/kubelet-revision" "$KUBELET_REVISION"
+  link_registry_logins
+  put_lines "$state/kubelet-revision" "$KUBELET_REVISION$(pool_revision)"
 }
 
 # Clears away an earlier attempt or incarnation.
@@ -104,7 +107,7 @@ restart_kubelet() {
   # Without this file, kubeadm 1.34 and 1.35 look for the socket among the flags that are cleared below.
   [[ -s /var/lib/kubelet/instance-config.yaml ]] ||
     put_lines /var/lib/kubelet/instance-config.yaml "containerRuntimeEndpoint: $cri_socket"
-  within 60 kubeadm upgrade node phase kubelet-config
+  within 60 kubeadm upgrade node phase kubelet-config --patches "$kubelet_patches"
   sync "$kubelet_config"
   # What the kubelet needs is in /etc/default/kubelet. An older kubeadm's flags may be gone from a newer kubelet.
   put_lines /var/lib/kubelet/kubeadm-flags.env 'KUBELET_KUBEADM_ARGS=""'
@@ -172,7 +175,7 @@ reboot_soon() {
 # Pulumi queues the nodes for a new rollout or certificate and for nothing else, so nothing else may restart one.
 converge_node() {
   local turn
-  turn="$ROLLOUT $KUBERNETES_VERSION $KUBELET_REVISION $(sha256sum <serving.crt)"
+  turn="$ROLLOUT $POOL_ROLLOUT $KUBERNETES_VERSION $KUBELET_REVISION $(sha256sum <serving.crt)"
   update_registration
   if [[ $turn != "$(cat "$state/rollout" 2>/dev/null)" ]] || ! systemctl -q is-active kubelet; then
     converge_containerd

@@ -3,15 +3,6 @@
 # shellcheck source=containerd.sh
 source ./containerd.sh
 
-configure_mirrors() {
-  local registry mirror hosts=$state/registries
-  rm -rf "$hosts"
-  while read -r registry mirror && [[ $registry ]]; do
-    mkdir -p "$hosts/$registry"
-    printf '[host."%s"]\ncapabilities = ["pull", "resolve"]\n' "$mirror" >"$hosts/$registry/hosts.toml"
-  done <<<"$REGISTRY_MIRRORS"
-}
-
 write_containerd_config() {
   local major pause config=/etc/containerd/config.toml
   major=$(containerd --version | sed -E 's/^[^ ]+ [^ ]+ v?([0-9]+).*/\1/')

@@ -45,7 +45,8 @@ restore_snapshot() {
 
 start_control_plane() {
   start_static_pods "${components[@]}"
-  quietly kubeadm init phase kubelet-start --config kubeadm.yaml
+  { jq -c --arg directory "$kubelet_patches" '.patches.directory = $directory' init.json && tail -n +3 kubeadm.yaml; } >patched.yaml
+  quietly kubeadm init phase kubelet-start --config patched.yaml
   within 40 kubelet_is_healthy || fail "The kubelet does not start. See 'journalctl -u kubelet', and the kubelet setting."
   wait_for_static_pods || fail "The control plane does not start. Mend the cause shown above."
   # The kubelet has been backing off from an API server that was not there, and would register up to 10 s late.

@@ -12,7 +12,7 @@ join_cluster() {
   # kubeadm insists on this path, but what it writes there lands on tmpfs and goes with the step.
   ln -sf /run/bulkhead/bootstrap.conf /etc/kubernetes/bootstrap-kubelet.conf
   quietly kubeadm join --discovery-file enrolment.conf --node-name "$NODE_NAME" \
-    --cri-socket "$cri_socket" --ignore-preflight-errors "$IGNORE_PREFLIGHT" || join_failed
+    --cri-socket "$cri_socket" --patches "$kubelet_patches" --ignore-preflight-errors "$IGNORE_PREFLIGHT" || join_failed
   finish_joining
 }
 

@@ -4,6 +4,9 @@
 source ./host.sh
 source ./packages.sh
 source ./runtime.sh
+source ./registries.sh
+source ./pool.sh
+source ./sysctls.sh
 source ./containment.sh
 
 wait_for_cloud_init
@@ -18,8 +21,10 @@ install_units
 prepare_containment
 install_bundle
 remove_older_scripts
-configure_mirrors
+stage_pool_files
+configure_registries
 configure_containerd
 start_network
+converge_sysctls
 fetch_control_plane_images
 finish_repair

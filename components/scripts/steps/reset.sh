@@ -1,7 +1,7 @@
 #!/bin/bash
 # Undoes `prepare`. The packages stay. Stored stacks call this by name, with CLUSTER_ID and NODE_NAME and no other setting.
-# shellcheck source=../lib/common.sh
-source /usr/local/lib/bulkhead/common.sh
+# shellcheck source=../lib/sysctls.sh
+source /usr/local/lib/bulkhead/sysctls.sh
 
 leave_a_strangers_host() {
   is_ours && return
@@ -22,5 +22,6 @@ remove_files() {
 
 leave_a_strangers_host
 wipe_node
+remove_sysctls
 stop_services
 remove_files

@@ -29,4 +29,5 @@ survey_packages
 survey_containerd_version
 survey_containerd_config
 survey_kubelet_flags
+survey_registry_logins
 exit 0

@@ -53,3 +53,9 @@ survey_kubelet_flags() {
   [[ -z $(foreign_kubelet_flags) ]] || is_repair ||
     hard_obstacle KubeletFlags "/etc/default/kubelet sets $(foreign_kubelet_flags), and Bulkhead writes that file. Set the matching fields under \`kubelet\` in the config, and remove the flags."
 }
+
+survey_registry_logins() {
+  local logins=/var/lib/kubelet/config.json
+  [[ ! -f registry-logins.json || ! -f $logins || $(readlink "$logins") == "$state"/* ]] ||
+    hard_obstacle RegistryLogins "$logins holds logins of yours, and Bulkhead writes that file. Move them to \`registries\`, and remove it."
+}
