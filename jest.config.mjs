@@ -1,9 +1,9 @@
 const project = (displayName, folders) => ({
   displayName,
   testMatch: folders.map((folder) => `<rootDir>/test/${folder}/**/*.test.ts`),
-  // unbash is an ES module, which Jest cannot require as Node does.
-  transform: { "\\.ts$": "@swc/jest", "/unbash/.*\\.js$": "@swc/jest" },
-  transformIgnorePatterns: ["/node_modules/(?!unbash/)"],
+  // These are ES modules, which Jest cannot require as Node does.
+  transform: { "\\.ts$": "@swc/jest", "/(unbash|age-encryption|@noble|@scure)/.*\\.js$": "@swc/jest" },
+  transformIgnorePatterns: ["/node_modules/(?!(unbash|age-encryption|@noble|@scure)/)"],
   modulePathIgnorePatterns: ["<rootDir>/.bulkhead/"],
 });
 

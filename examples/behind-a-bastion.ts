@@ -11,6 +11,8 @@ const host = (address: string): SshHost =>
 const cluster = new Cluster("production", {
   kubernetesVersion: "1.34.3",
   nodeSubnet: "10.0.0.0/24",
+  // `pulumi destroy` is refused until an `up` with false.
+  protect: true,
   // For the kubeconfig, with `ssh -D 1080 jump.example.com` running. Building the cluster does not need it.
   proxyUrl: "socks5://127.0.0.1:1080",
   nodes: [

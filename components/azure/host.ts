@@ -12,7 +12,7 @@ import { REBOOT_DELAY_SECONDS, RebootPause } from "./reboot-pause";
 /** Azure allows 25. The rest are for the `bulkhead` command and for what an interrupted `up` leaves behind. */
 const MAX_STEPS = 21;
 /** Linux takes 128 KiB in one environment variable, and Azure states no limit. */
-const MAX_PAYLOAD_BYTES = 64 * 1024;
+const MAX_PAYLOAD_BYTES = 120 * 1024;
 const MAX_TIMEOUT_SECONDS = 90 * 60;
 
 export interface AzureHostArgs {

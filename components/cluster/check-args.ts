@@ -28,7 +28,16 @@ export interface CheckedArgs {
   nodes: CheckedNode[];
 }
 
-const controlPlaneKeys = ["controlPlaneEndpoint", "apiServer", "controllerManager", "scheduler", "audit", "oidc", "addons", "backup"];
+const controlPlaneKeys = [
+  "controlPlaneEndpoint",
+  "apiServer",
+  "controllerManager",
+  "scheduler",
+  "audit",
+  "oidc",
+  "addons",
+  "backup",
+];
 export const lateKeys = [...controlPlaneKeys, "registries", "authorizedKeys"];
 
 /** `bulkhead restore` and the runbook set these with `pulumi config`, which must work on any program. */

@@ -118,7 +118,13 @@ export class Schedule {
         .filter((member) => byName.has(member.name))
         .map(async (member) => {
           const { node, mark } = byName.get(member.name)!;
-          const due = dueOn(member, rollout, finished[identity(node.settings)], await mark, await this.poolRollout(node));
+          const due = dueOn(
+            member,
+            rollout,
+            finished[identity(node.settings)],
+            await mark,
+            await this.poolRollout(node),
+          );
           return { name: node.name, restart: due.restart, silent: due.work && !(await limit(answers, node)) };
         }),
     );

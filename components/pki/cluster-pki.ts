@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import { createHash, createPrivateKey, createPublicKey, hkdfSync } from "node:crypto";
+import { createHash, createPublicKey } from "node:crypto";
 import { z } from "zod";
+import { symmetricKey } from "../plan/encryption-key";
 import { authoritySchema } from "../plan/pem";
 import { parseOrRefuse } from "../plan/problems";
 import { ofGeneration } from "../plan/trust";
@@ -68,10 +69,4 @@ const keyId = (pem: string): string =>
 function checkedAuthority(given: NonNullable<ClusterPkiArgs["ca"]>): KeyPair {
   const ca = pulumi.output(given).apply((pair) => parseOrRefuse(z.object({ ca: authoritySchema }), { ca: pair }).ca);
   return { certPem: pulumi.unsecret(ca.certPem), keyPem: pulumi.secret(ca.keyPem) };
-}
-
-/** A tls key as the source of randomness saves a dependency on a fourth provider. */
-function symmetricKey(pem: string): string {
-  const scalar = Buffer.from(createPrivateKey(pem).export({ format: "jwk" }).d!, "base64url");
-  return Buffer.from(hkdfSync("sha256", scalar, "", "bulkhead secrets", 32)).toString("base64");
 }

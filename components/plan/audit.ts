@@ -27,11 +27,19 @@ type Rule = z.output<typeof rule>;
 const credentialCarriers = [
   { group: "", resource: "secrets", leaksAt: ["Request", "RequestResponse"] },
   { group: "", resource: "serviceaccounts/token", leaksAt: ["RequestResponse"] },
-  { group: "authentication.k8s.io", resource: "tokenreviews", leaksAt: ["Request", "RequestResponse"], clusterWide: true },
+  {
+    group: "authentication.k8s.io",
+    resource: "tokenreviews",
+    leaksAt: ["Request", "RequestResponse"],
+    clusterWide: true,
+  },
 ];
 
 /** Whether a rule matches all requests for a resource, some or none. */
-function reach(candidate: Rule, { group, resource, clusterWide }: (typeof credentialCarriers)[number]): "all" | "some" | "none" {
+function reach(
+  candidate: Rule,
+  { group, resource, clusterWide }: (typeof credentialCarriers)[number],
+): "all" | "some" | "none" {
   const { users, userGroups, verbs, namespaces, resources = [], nonResourceURLs = [] } = candidate;
   const [parent, part] = resource.split("/");
   const spellings = ["*", resource, `${parent}/*`, ...(part ? [`*/${part}`] : [])];
@@ -48,7 +56,8 @@ function reach(candidate: Rule, { group, resource, clusterWide }: (typeof creden
 
 function refuseCredentialBodies(rules: Rule[], context: z.RefinementCtx): void {
   for (const carrier of credentialCarriers) {
-    const logsBody = (candidate: Rule): boolean => carrier.leaksAt.includes(candidate.level) && reach(candidate, carrier) !== "none";
+    const logsBody = (candidate: Rule): boolean =>
+      carrier.leaksAt.includes(candidate.level) && reach(candidate, carrier) !== "none";
     // The first rule that matches a request decides.
     const index = rules.findIndex((candidate) => logsBody(candidate) || reach(candidate, carrier) === "all");
     if (index < 0 || !logsBody(rules[index]!)) continue;
@@ -95,7 +104,9 @@ export const auditSchema = z.strictObject({
 
 export function auditProblems({ audit, hardening }: Partial<ClusterSettings>): Problem[] {
   if (!audit?.policy || audit.webhook || hardening?.auditLog !== false) return [];
-  return [{ key: "audit.policy", message: "No event would go anywhere. Turn hardening.auditLog on, or set audit.webhook." }];
+  return [
+    { key: "audit.policy", message: "No event would go anywhere. Turn hardening.auditLog on, or set audit.webhook." },
+  ];
 }
 
 /** Bodies are logged for changes of rights alone, so no Secret, token or pod environment reaches the log. */
@@ -114,7 +125,6 @@ const defaultPolicy = {
     { level: "Metadata" },
   ],
 };
-
 
 export const auditPolicy = ({ audit }: ClusterSettings): object => audit.policy ?? defaultPolicy;
 

@@ -72,7 +72,10 @@ export function kubeletWarnings(kubelet: Fields, path: Path, kubernetesVersion: 
   return [...unknownKeyWarnings("the kubelet", kubeletFields, kubelet, path), ...early];
 }
 
-export const unknownFieldWarnings = ({ kubelet, kubeProxy, kubernetesVersion }: ClusterSettings): string[] => [
+export const unknownFieldWarnings = ({ kubelet, pools, kubeProxy, kubernetesVersion }: ClusterSettings): string[] => [
   ...kubeletWarnings(kubelet, ["kubelet"], kubernetesVersion),
+  ...Object.entries(pools).flatMap(([name, pool]) =>
+    kubeletWarnings(pool.kubelet, ["pools", name, "kubelet"], kubernetesVersion),
+  ),
   ...unknownKeyWarnings("kube-proxy", kubeProxyFields, kubeProxy, ["kubeProxy"]),
 ];

@@ -87,7 +87,9 @@ const extras = {
   extraFiles: z
     .record(fileName, fileText)
     .default({})
-    .describe(`Contents by name. The component reads them in \`${extraFilesDirectory}\`, and restarts when they change.`),
+    .describe(
+      `Contents by name. The component reads them in \`${extraFilesDirectory}\`, and restarts when they change.`,
+    ),
   extraVolumes: z
     .array(volume)
     .refine(
@@ -116,7 +118,15 @@ export const controllerManagerSchema = z.strictObject({
 
 export const schedulerSchema = z.strictObject({ extraArgs: extraArgs([]).describe("Flags."), ...extras });
 
-const etcdTlsFlags = ["auto-tls", "cert-file", "client-cert-auth", "client-cert-file", "client-key-file", "key-file", "trusted-ca-file"];
+const etcdTlsFlags = [
+  "auto-tls",
+  "cert-file",
+  "client-cert-auth",
+  "client-cert-file",
+  "client-key-file",
+  "key-file",
+  "trusted-ca-file",
+];
 
 export const etcdArgsSchema = extraArgs([
   ...etcdTlsFlags.flatMap((name) => [name, `peer-${name}`]),

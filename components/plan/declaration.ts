@@ -66,7 +66,7 @@ export function stepDigests(
   const admit = digest(members, keys, rights, settings.repair, settings.restoredFrom);
   // It ends by trying the pod network, so it follows whatever was done to a host.
   const files = [containmentFiles(settings, 2), addonFiles(settings, sorted), backupFiles(settings)];
-  const settle = digest(prepare, restart, admit, marks, settleSettings(settings), files);
+  const settle = digest(salt, prepare, restart, admit, marks, settleSettings(settings), files);
   const controlPlaneFiles = digest(salt, extraFiles(settings), settings.audit.policy);
   return { prepare, restart, admit, settle, controlPlaneFiles, ...poolDigests(settings, sorted, salt) };
 }

@@ -3,7 +3,11 @@ import { auditWebhookConfig } from "./audit";
 import { auditWebhookFile, extraFilesDirectory } from "./control-plane";
 import type { ClusterSettings } from "./settings";
 
-const podNames = { apiServer: "kube-apiserver", controllerManager: "kube-controller-manager", scheduler: "kube-scheduler" };
+const podNames = {
+  apiServer: "kube-apiserver",
+  controllerManager: "kube-controller-manager",
+  scheduler: "kube-scheduler",
+};
 type Component = keyof typeof podNames;
 
 function filesOf(settings: ClusterSettings, component: Component): [string, string][] {

@@ -74,3 +74,12 @@ export const multiline = z.string().transform((value) => `${value.replace(/\r\n?
 
 /** Go's PEM reader, which the providers and Kubernetes use, trips over indentation. */
 export const pem = multiline.transform((value) => value.replace(/^[^\S\n]+|[^\S\n]+$/gm, "").replace(/\n+/g, "\n"));
+
+export const image = text.pipe(
+  z
+    .string()
+    .regex(
+      /^[a-z0-9][a-z0-9.-]*(:\d+)?(\/[a-z0-9][a-z0-9._-]*)+(?=[:@])(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?$/,
+      "Give an image with its registry and a tag or digest, such as registry.example.com/engine:v1.",
+    ),
+);

@@ -81,7 +81,11 @@ export function clusterConfiguration(settings: ClusterSettings): object {
     apiServer: {
       certSANs: [...new Set(["127.0.0.1", ...external, ...settings.apiServer.certSANs])],
       extraArgs: asList(apiServerArgs(settings)),
-      extraVolumes: [volume("bulkhead", apiServerDirectory, true), volume("audit", auditDirectory, false), ...extraVolumes(settings, "apiServer")],
+      extraVolumes: [
+        volume("bulkhead", apiServerDirectory, true),
+        volume("audit", auditDirectory, false),
+        ...extraVolumes(settings, "apiServer"),
+      ],
     },
     controllerManager: {
       extraArgs: asList({
@@ -94,7 +98,10 @@ export function clusterConfiguration(settings: ClusterSettings): object {
       }),
       extraVolumes: unlessEmpty(extraVolumes(settings, "controllerManager")),
     },
-    scheduler: { extraArgs: asList({ ...sharedArgs(settings), ...settings.scheduler.extraArgs }), extraVolumes: unlessEmpty(extraVolumes(settings, "scheduler")) },
+    scheduler: {
+      extraArgs: asList({ ...sharedArgs(settings), ...settings.scheduler.extraArgs }),
+      extraVolumes: unlessEmpty(extraVolumes(settings, "scheduler")),
+    },
   };
 }
 

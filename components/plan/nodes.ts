@@ -16,7 +16,9 @@ import { versionProblems } from "./versions";
 export const nodeSchema = z.strictObject({
   name: dnsName.describe("The Node's name, taken in lower case. Once removed it is retired."),
   role: oneOf(["control-plane", "worker"]).default("worker").describe("Fixed for the node's life."),
-  pool: dnsName.optional().describe("Its entry in `pools`. Sets the label `node-restriction.kubernetes.io/pool`, which no kubelet can."),
+  pool: dnsName
+    .optional()
+    .describe("Its entry in `pools`. Sets the label `node-restriction.kubernetes.io/pool`, which no kubelet can."),
   labels: labelsSchema.default({}).describe("Node labels."),
   taints: taintsSchema.optional().describe("`key`, `value`, `effect`. `[]` lets a control plane run workloads."),
   authorizedKeys: authorizedKeysSchema

@@ -10,13 +10,22 @@ import type { ClusterSettings } from "./settings";
 import { sysctlLines, sysctlsSchema } from "./sysctls";
 
 // Bulkhead readies hosts and add-ons by these, so they are the same everywhere.
-const clusterWide = ["clusterDNS", "clusterDomain", "failCgroupV1", "failSwapOn", "healthzPort", "port", "staticPodPath"];
+const clusterWide = [
+  "clusterDNS",
+  "clusterDomain",
+  "failCgroupV1",
+  "failSwapOn",
+  "healthzPort",
+  "port",
+  "staticPodPath",
+];
 
 const poolSchema = z.strictObject({
   kubelet: kubeletSchema
     .superRefine((fields, context) => {
       const message = "This holds for the whole cluster. Move it to the top-level `kubelet`.";
-      for (const field of clusterWide) if (field in fields) context.addIssue({ code: "custom", path: [field], message });
+      for (const field of clusterWide)
+        if (field in fields) context.addIssue({ code: "custom", path: [field], message });
     })
     .describe("KubeletConfiguration fields, merged into the cluster's."),
   labels: labelsSchema.default({}).describe("Node labels. A node's own win."),
@@ -34,7 +43,9 @@ const poolOf = ({ pools }: ClusterSettings, { pool = "" }: Member): Partial<Pool
 
 export function withPoolLabelsAndTaints(settings: ClusterSettings, node: NodeSettings): NodeSettings {
   const { labels, taints } = poolOf(settings, node);
-  const inherited = taints?.filter(({ key, effect }) => !node.taints?.some((own) => own.key === key && own.effect === effect));
+  const inherited = taints?.filter(
+    ({ key, effect }) => !node.taints?.some((own) => own.key === key && own.effect === effect),
+  );
   return {
     ...node,
     labels: { ...labels, ...node.labels },
@@ -90,7 +101,9 @@ export function poolDigests(settings: ClusterSettings, nodes: NodeSettings[], sa
 export function emptyPoolWarnings({ pools, registries }: ClusterSettings, nodes: Member[]): string[] {
   const named = [
     ...Object.keys(pools).map((pool) => ["pools", pool]),
-    ...Object.entries(registries).flatMap(([name, entry]) => (entry.pools ?? []).map((pool) => [`registries["${name}"].pools`, pool])),
+    ...Object.entries(registries).flatMap(([name, entry]) =>
+      (entry.pools ?? []).map((pool) => [`registries["${name}"].pools`, pool]),
+    ),
   ];
   return named
     .filter(([, pool]) => !nodes.some((node) => node.pool === pool))

@@ -48,6 +48,8 @@ export function registryLogins(registries: Registries, pool?: string): string | 
 /** The name of a step's file cannot hold a colon. */
 export function registryCaFiles(registries: Registries, pool?: string): Record<string, string> {
   return Object.fromEntries(
-    sentTo(registries, pool).flatMap(([name, { caCertPem }]) => (caCertPem ? [[`registry-ca.${name.replace(":", "_")}`, caCertPem]] : [])),
+    sentTo(registries, pool).flatMap(([name, { caCertPem }]) =>
+      caCertPem ? [[`registry-ca.${name.replace(":", "_")}`, caCertPem]] : [],
+    ),
   );
 }

@@ -15,6 +15,7 @@ import {
   dnsName,
   endpoint,
   flag,
+  image,
   integer,
   maxNodes,
   multiline,
@@ -48,15 +49,6 @@ const imageTag = text.pipe(z.string().regex(/^\w[\w.-]*$/, "Give an image tag, s
 const imagePath = text
   .transform((value) => value.replace(/\/+$/, "").toLowerCase())
   .pipe(z.string().regex(/^[a-z0-9][\w.:/-]*(?<!:\/\/.*)$/, "Give a registry and path, with no https://."));
-
-const image = text.pipe(
-  z
-    .string()
-    .regex(
-      /^[a-z0-9][a-z0-9.-]*(:\d+)?(\/[a-z0-9][a-z0-9._-]*)+(?=[:@])(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?$/,
-      "Give an image with its registry and a tag or digest, such as registry.example.com/engine:v1.",
-    ),
-);
 
 const blockedAddress = text.refine((value) => {
   const [, target = "", port] = /^(.*?)(?::([1-9]\d*))?$/.exec(value) ?? [];

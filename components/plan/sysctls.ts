@@ -2,7 +2,8 @@ import { z } from "zod";
 import { text } from "./fields";
 
 const forwarding = /^net\.ipv4\.(ip_forward|conf\.[^.]+\.forwarding)$/;
-const setByKubelet = /^(vm\.(overcommit_memory|panic_on_oom)|kernel\.(panic|panic_on_oops|keys\.root_max(keys|bytes)))$/;
+const setByKubelet =
+  /^(vm\.(overcommit_memory|panic_on_oom)|kernel\.(panic|panic_on_oops|keys\.root_max(keys|bytes)))$/;
 
 const key = z
   .string()

@@ -30,6 +30,8 @@ export interface BootOptions {
   current?: boolean;
   /** Prepared hosts also have the image of the NetworkPolicy engine. */
   networkPolicy?: boolean;
+  /** Prepared hosts also have the images of `addons.metricsServer` and `addons.localStorage`. */
+  addons?: boolean;
   /** A new host is a virtual machine, with a kernel of its own. It is always bare. */
   vm?: boolean;
   /** A new virtual machine runs Ubuntu 24.04. */
@@ -69,9 +71,7 @@ async function hostMaker(options: BootOptions): Promise<(name: string, address: 
     return (name, address) => createGuest(name, address, image);
   }
   if (options.ubuntu) throw new Error('Only a virtual machine can run Ubuntu: ask for "vm" too.');
-  const system = await (bare
-    ? bareSystem()
-    : preparedSystem(kubernetesVersion, { current, networkPolicy: options.networkPolicy }));
+  const system = await (bare ? bareSystem() : preparedSystem(kubernetesVersion, options));
   return (name, address) => createDisk(name, address, system);
 }
 

@@ -29,12 +29,9 @@ export interface Mirror {
 /** Serves Debian, and the packages and images of these Kubernetes releases, to the hosts. It runs in this process. */
 export async function startMirror(versions: string[], options: MirrorOptions = {}): Promise<Mirror> {
   if (versions.length === 0) throw new Error("A mirror needs at least one Kubernetes version.");
-  const { current, networkPolicy, expiredKeyFor = [], etcdTags = [] } = options;
+  const { expiredKeyFor = [], etcdTags = [] } = options;
   await prepareMachine();
-  const layouts = [
-    ...versions.map((version) => imageLayout(version, { current, networkPolicy })),
-    ...etcdTags.map(etcdLayout),
-  ];
+  const layouts = [...versions.map((version) => imageLayout(version, options)), ...etcdTags.map(etcdLayout)];
   const [repository, images, upstream] = await Promise.all([
     kubernetesRepository("/kubernetes", versions, expiredKeyFor),
     Promise.all(layouts).then(registryRoutes),
