@@ -2,18 +2,16 @@ import net from "node:net";
 import { labNetwork } from "../../lab";
 import { describeInLab, eventually, TestCluster } from "../support/cluster";
 import { hardeningInForce, switchesThatAre } from "../support/hardening";
-import { servedCertificate } from "../support/inspect";
+import { flagsOf, kubeletConfigOf, servedCertificate } from "../support/inspect";
 import { startIssuer } from "../support/issuer";
 
 describeInLab("reconfiguring two control planes and a worker behind the user's endpoint", () => {
   let cluster, balancer, issuer, original;
   const sockets = new Set<net.Socket>();
   const worker = () => cluster.get("node", cluster.name("worker1"));
-  const apiServerFlags = (node) => cluster.on(node, "tr '\\0' ' ' </proc/$(pidof kube-apiserver)/cmdline");
+  const apiServerFlags = (node) => flagsOf(cluster, node, "kube-apiserver");
   const apiServerNames = async () => (await servedCertificate(cluster.node("cp2").address, 6443)).subjectAltName;
-  const maxPods = async () =>
-    JSON.parse(await cluster.kubectl("get", "--raw", `/api/v1/nodes/${cluster.name("worker1")}/proxy/configz`))
-      .kubeletconfig.maxPods;
+  const maxPods = async () => (await kubeletConfigOf(cluster, "worker1")).maxPods;
 
   function forward(client: net.Socket, [backend, ...others]: string[]) {
     if (!backend) return client.destroy();

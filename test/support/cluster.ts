@@ -47,6 +47,8 @@ export class TestCluster {
   config: any;
   /** All that Pulumi has printed. */
   transcript = "";
+  /** Paths of further values that are saved as secrets. */
+  secrets: string[] = [];
   readonly kubeconfigFile: string;
   private readonly hosts = new Set<string>();
 
@@ -92,7 +94,7 @@ export class TestCluster {
   /** Saves `config` and starts Pulumi. The result never rejects. */
   pulumi(args: string[], env = {}) {
     const secrets = [...(this.config.ssh?.privateKey ? labSecretPaths : []), ...(this.config.ca ? ["ca.keyPem"] : [])];
-    this.stack.setConfig(this.config, secrets);
+    this.stack.setConfig(this.config, [...secrets, ...this.secrets]);
     const child = this.stack.run([...args, "--non-interactive"], { env });
     void child.then(({ all }) => (this.transcript += all));
     return child;
@@ -129,7 +131,7 @@ export class TestCluster {
     edit(this.config);
     const { exitCode, all } = await this.pulumi(["preview"]);
     this.config = kept;
-    this.stack.setConfig(kept, labSecretPaths);
+    this.stack.setConfig(kept, [...labSecretPaths, ...this.secrets]);
     expect(exitCode).not.toBe(0);
     return brief(all);
   }

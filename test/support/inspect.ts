@@ -1,6 +1,7 @@
 // Looks at a cluster without Bulkhead's help.
 import { X509Certificate } from "node:crypto";
 import tls from "node:tls";
+import { eventually } from "./cluster";
 
 export const kubeletClient = "/var/lib/kubelet/pki/kubelet-client-current.pem";
 
@@ -44,6 +45,14 @@ export async function storedSecret(cluster, host, name) {
   const key = Buffer.from(`/registry/secrets/default/${name}`).toString("base64");
   return Buffer.from((await callEtcd(cluster, host, "kv/range", { key })).kvs[0].value, "base64").toString("latin1");
 }
+
+/** What a node's kubelet is running with. */
+export async function kubeletConfigOf(cluster, node) {
+  const path = `/api/v1/nodes/${cluster.name(node)}/proxy/configz`;
+  return JSON.parse(await eventually(() => cluster.kubectl("get", "--raw", path))).kubeletconfig;
+}
+
+export const flagsOf = (cluster, host, program) => cluster.on(host, `tr '\\0' ' ' </proc/$(pidof ${program})/cmdline`);
 
 export function servedCertificate(host, port): Promise<X509Certificate> {
   return new Promise((resolve, reject) => {
