@@ -1,4 +1,5 @@
-// A backup is a gzipped tar of manifest.json and snapshot.db. docs/backup.md promises that later releases open it.
+// A backup is a gzipped tar of manifest.json and snapshot.db, which may be encrypted. docs/backup.md promises that later
+// releases open it. components/scripts/backup/take.sh writes it too.
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
@@ -6,6 +7,7 @@ import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import * as tar from "tar";
 import { z } from "zod";
+import { decryptFile, isEncrypted } from "./backup-age";
 
 const MANIFEST = "manifest.json";
 export const SNAPSHOT = "snapshot.db";
@@ -28,6 +30,8 @@ const manifestSchema = anyVersionSchema.extend({
   kubernetesVersion: z.string().regex(/^\d+\.\d+\.\d+$/),
   createdAt: z.iso.datetime(),
   node: z.string(),
+  /** 0.1.0 did not write it. */
+  trustGeneration: z.number().optional(),
   snapshot: snapshotSchema,
 });
 
@@ -53,15 +57,18 @@ export async function packBackup(folder: string, manifest: Manifest, file: strin
 }
 
 /** Unpacks `file` into `folder` and checks all of it. */
-export async function unpackBackup(file: string, folder: string): Promise<Manifest> {
+export async function unpackBackup(file: string, folder: string, identityFiles: string[] = []): Promise<Manifest> {
   if (!fs.statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Error(`There is no file ${file}.`);
   fs.accessSync(file, fs.constants.R_OK);
   const damaged = (why: string): Error => new Error(`${file} is damaged, or is not a Bulkhead backup: ${why}.`);
 
+  const decrypted = (await isEncrypted(file)) ? path.join(folder, "decrypted.tgz") : undefined;
+  if (decrypted) await decryptFile(file, identityFiles, decrypted);
+
   let written: unknown;
   try {
     tar.extract({
-      file,
+      file: decrypted ?? file,
       cwd: folder,
       sync: true,
       strict: true,
@@ -73,6 +80,8 @@ export async function unpackBackup(file: string, folder: string): Promise<Manife
     const { code, message } = error as NodeJS.ErrnoException;
     if (code === "ENOSPC") throw new Error(`${folder} has no room to unpack ${file}. Point TMPDIR at a larger disk.`);
     throw damaged(code === "ENOENT" ? `it has no ${MANIFEST}` : message);
+  } finally {
+    if (decrypted) fs.rmSync(decrypted);
   }
 
   const version = anyVersionSchema.safeParse(written).data?.version ?? 0;

@@ -3,25 +3,25 @@ import os from "node:os";
 import path from "node:path";
 import readline from "node:readline/promises";
 import { Command } from "commander";
-import semver from "semver";
-import type { HostAccess, Inventory } from "../components/plan/inventory";
-import { type Manifest, SNAPSHOT, unpackBackup } from "./backup-file";
-import { checkEncryptionKeys, encryptionKeysIn } from "./backup-keys";
+import type { HostAccess } from "../components/plan/inventory";
+import { examineBackup } from "./backup-check";
+import { type Manifest, SNAPSHOT } from "./backup-file";
+import { identityOption } from "./backup-options";
+import { storedResources } from "./backup-state";
 import { projectRemotes, type RemoteFactory, withRemote } from "./remote";
 import { withScratchFolder } from "./scratch";
-import { findStack, pulumiOutput, readCluster, type Stack, type StackOptions, withStackOptions } from "./stack";
+import { findStack, pulumiOutput, type Stack, type StackOptions, withStackOptions } from "./stack";
 
 /** Where the step that founds the cluster looks for a snapshot. */
 const SNAPSHOT_ON_HOST = "/var/lib/bulkhead/restore.db";
-
-/** Marks a secret in Pulumi's state. */
-const SIGNATURE_KEY = "4dabf18193072939515e22adb298388d";
 
 export interface RestoreOptions {
   /** Asked once, after the preview and before any change. */
   confirm(): Promise<boolean>;
   /** For `pulumi preview` and `pulumi up`. */
   pulumiArgs?: string[];
+  /** The files that hold private keys for an encrypted backup. */
+  identity?: string[];
   open?: RemoteFactory;
 }
 
@@ -31,28 +31,9 @@ interface Target {
   access: HostAccess;
 }
 
-function refuseMismatch(file: string, manifest: Manifest, { clusterId, kubernetesVersion }: Inventory): void {
-  if (manifest.clusterId !== clusterId) {
-    throw new Error(
-      `${file} is a backup of cluster ${manifest.clusterId}, and this stack is cluster ${clusterId}. ` +
-        "Only the stack that made a backup has its keys: choose it with --stack.",
-    );
-  }
-  if (semver.minor(manifest.kubernetesVersion) > semver.minor(kubernetesVersion)) {
-    throw new Error(
-      `${file} is from Kubernetes ${manifest.kubernetesVersion}, whose data ${kubernetesVersion} cannot read.`,
-    );
-  }
-}
-
 /** The stack's outputs may date from before the loss, so the cluster records the host that awaits the snapshot. */
 async function findTarget(stack: Stack, token: string): Promise<Target | undefined> {
-  const reveal = (_: string, value: Record<string, string> | null): unknown =>
-    value?.[SIGNATURE_KEY] && value.plaintext !== undefined ? JSON.parse(value.plaintext, reveal) : value;
-  const { deployment } = JSON.parse(await pulumiOutput(stack, ["stack", "export", "--show-secrets"]), reveal) as {
-    deployment: { resources?: { type: string; outputs?: Target }[] };
-  };
-  return deployment.resources?.find(
+  return (await storedResources<Target>(stack)).find(
     ({ type, outputs }) => type === "bulkhead:index:RestoreTarget" && outputs?.restoredFrom === token,
   )?.outputs;
 }
@@ -95,15 +76,9 @@ async function propose(
 export async function restore(stack: Stack, file: string, options: RestoreOptions): Promise<void> {
   const up = ["up", "--yes", "--skip-preview", ...(options.pulumiArgs ?? [])];
   await withScratchFolder(os.tmpdir(), async (folder) => {
-    const manifest = await unpackBackup(file, folder);
-    const { inventory } = await readCluster(stack);
-    refuseMismatch(file, manifest, inventory);
-    const keys = await encryptionKeysIn(path.join(folder, SNAPSHOT));
-    const warning = checkEncryptionKeys(file, keys, inventory.trust?.oldestEncryptionKey ?? 1);
-    if (warning) console.warn(warning);
-    if ((inventory.trust?.generation ?? 1) > 1) {
-      console.log("Trust has been rotated. Afterwards, restart any pod that has run since before that rotation ended.");
-    }
+    const { manifest, faults, notes } = await examineBackup(stack, file, folder, options.identity);
+    for (const fault of faults) console.warn(`Warning: ${fault}`);
+    for (const note of notes) console.log(note);
     console.log(`Restoring the cluster as it was at ${manifest.createdAt}. Later changes will be lost.`);
     const token = await propose(stack, manifest, options);
 
@@ -140,14 +115,15 @@ async function askUser(): Promise<boolean> {
 export function restoreCommand(): Command {
   return withStackOptions(new Command("restore"))
     .description("restore a backup onto new control planes; first mark the old ones lost and add the new ones")
-    .argument("<file>", "what `bulkhead backup` wrote")
+    .argument("<file>", "what `bulkhead backup` or the schedule wrote")
     .argument("[pulumi-args...]", "after --, options for `pulumi preview` and `pulumi up`")
+    .addOption(identityOption())
     .option("-y, --yes", "do not ask after the preview")
-    .action(async (file: string, pulumiArgs: string[], options: StackOptions & { yes?: boolean }) => {
+    .action(async (file: string, pulumiArgs: string[], options: StackOptions & { yes?: boolean; identity?: string[] }) => {
       const stack = await findStack(options);
       if (!options.yes && !process.stdin.isTTY) throw new Error("There is no terminal to ask on. Pass --yes.");
       const confirm = async (): Promise<boolean> => options.yes ?? askUser();
-      await restore(stack, file, { pulumiArgs, confirm, open: projectRemotes(options.cwd) });
+      await restore(stack, file, { pulumiArgs, confirm, identity: options.identity, open: projectRemotes(options.cwd) });
       console.log("Done. Check the cluster with `bulkhead verify`, and commit the stack's config.");
     });
 }

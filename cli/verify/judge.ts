@@ -1,4 +1,5 @@
 import { type Check, type Finding, type Guarantee, type Status, statuses } from "./check";
+import { backupChecks } from "./checks/backups";
 import { bootstrapChecks } from "./checks/bootstrap";
 import { containmentChecks } from "./checks/containment";
 import { controllerChecks } from "./checks/controller";
@@ -18,6 +19,7 @@ export const checks: Check[] = [
   ...containmentChecks,
   ...trafficChecks,
   ...upkeepChecks,
+  ...backupChecks,
 ];
 
 export interface CheckResult {

@@ -46,7 +46,7 @@ export function hostRuns(
     script: probeScript(
       [
         ...["identity", "files", "accounts", "kubelet", "upkeep", "traffic"],
-        ...(isControlPlane(node) ? ["api-server"] : []),
+        ...(isControlPlane(node) ? ["api-server", "backups"] : []),
       ],
       retention ? [retentionProbe] : [],
     ),

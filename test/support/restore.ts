@@ -14,8 +14,8 @@ export async function loseControlPlanes(cluster, added: string[]) {
 }
 
 /** Takes up what the command has changed: `restoredFrom`, and the kubeconfig. */
-export async function restore(cluster, file: string) {
-  const { exitCode, all } = await cluster.bulkhead("restore", file, "--yes");
+export async function restore(cluster, file: string, ...options: string[]) {
+  const { exitCode, all } = await cluster.bulkhead("restore", file, "--yes", ...options);
   if (exitCode !== 0) throw new Error(`bulkhead restore failed:\n${all}`);
   cluster.config.restoredFrom = await restoredFrom(cluster);
   await cluster.exportKubeconfig();

@@ -149,13 +149,25 @@ owns_etcd() {
   is_ours && [[ -f $state/owns-etcd || -f $state/etcd-peers || -d /var/lib/bulkhead/last-good || -f /etc/kubernetes/manifests/etcd.yaml ]]
 }
 
+# The backups stay.
+end_backup_schedule() {
+  [[ -d $state/backup ]] || return 0
+  systemctl -q disable --now bulkhead-backup.{timer,service} || true
+  systemctl reset-failed 'bulkhead-backup.*'
+  forget backup-timer
+  forget backup-settings
+  rm -rf /{etc/systemd/system/,var/lib/systemd/timers/stamp-}bulkhead-backup.* /var/lib/bulkhead/backup-status.json "$state"/backup{.json,}
+  systemctl daemon-reload
+}
+
 wipe_node() {
+  end_backup_schedule
   if owns_etcd; then put_lines "$state/owns-etcd"; fi
   systemctl stop kubelet || true
   # With no kubeconfig, kubeadm does not wait for an API server that may be gone.
   rm -f /etc/kubernetes/*.conf
   quietly kubeadm reset phase cleanup-node --cri-socket "$cri_socket"
   if [[ -d /var/lib/etcd ]] && owns_etcd; then find /var/lib/etcd -mindepth 1 -delete; fi
-  rm -rf /etc/kubernetes/{api-server,extra-files,pki,tmp} /var/lib/cni/networks/bulkhead /var/lib/bulkhead/last-good \
+  rm -rf /etc/kubernetes/{api-server,extra-files,pki,tmp} /var/lib/cni/networks/bulkhead /var/lib/bulkhead/{last-good,backups} \
     "$state"/{etcd-peers,owns-etcd,kubeadm.yaml,rollout,rotating,cross-signed,applied/{kubelet,certificates,control-plane},joined,joining}
 }

@@ -12,6 +12,7 @@ leave_a_strangers_host() {
 stop_services() {
   systemctl -q disable --now bulkhead-api bulkhead-network kubelet
   bash "$toolkit/network.sh" down
+  [[ ! -f $toolkit/virtual-ip.sh ]] || bash "$toolkit/virtual-ip.sh" down
 }
 
 remove_files() {

@@ -1,7 +1,14 @@
-# shellcheck shell=bash
+#!/bin/bash
 # Saves etcd's database as $FILE, in etcd's own folder, and describes it. Needs no API server.
+# The schedule and `bulkhead backup` both run it.
 # Settings: NODE, FILE, and WITHOUT_QUORUM to accept a member that is cut off from the others.
+set -euo pipefail
 folder=${FILE%/*}
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
 
 # Sets $container.
 find_etcd_container() {
@@ -24,7 +31,7 @@ etcdctl() {
 check_quorum() {
   [[ -z ${WITHOUT_QUORUM-} ]] || return 0
   etcdctl get bulkhead --consistency l >/dev/null 2>&1 ||
-    fail "etcd has no quorum there, so its data may be stale. --without-quorum takes it anyway"
+    fail "etcd has no quorum there, so its data may be stale. \`bulkhead backup --without-quorum\` takes it anyway"
 }
 
 remove_interrupted_backups() {

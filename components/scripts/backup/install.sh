@@ -1,0 +1,57 @@
+#!/bin/bash
+# The last part of `settle` where there is a schedule. Each file backup-NAME becomes NAME in $folder.
+# shellcheck source=../lib/common.sh
+source /usr/local/lib/bulkhead/common.sh
+shopt -s nullglob
+
+folder=$state/backup
+units=/etc/systemd/system/bulkhead-backup
+
+# Ubuntu has it in universe, which nothing else needs of a mirror.
+install_age() {
+  local universe=$state/sources/universe.list
+  if type -P age >/dev/null; then return; fi
+  if grep -qx ID=ubuntu /etc/os-release; then sed 's/ main$/ universe/' "$state/os.list" >"$universe"; fi
+  patiently apt-get update || true
+  apt_get install age
+  rm -f "$universe"
+}
+
+install_files() {
+  local file
+  for file in backup-*; do
+    put "$file" "$folder/${file#backup-}"
+  done
+  put backup.json "$state/backup.json"
+  for file in "$folder"/*; do
+    [[ -f backup-${file##*/} ]] || rm "$file"
+  done
+}
+
+start_timer() {
+  put_public "$units.service" "$(<backup-take.service)"
+  put_public "$units.timer" "$(<backup-take.timer)"
+  local files=("$units".{service,timer} "$folder"/*.sh)
+  if stale backup-timer "${files[@]}"; then
+    forget backup-timer
+    systemctl daemon-reload
+  fi
+  systemctl -q enable --now bulkhead-backup.timer
+  record backup-timer "${files[@]}"
+}
+
+# A wrong key should fail this `up`, and not some night's backup.
+try_new_settings() {
+  local files=("$state/backup.json" "$folder"/*.{curl,crt})
+  stale backup-settings "${files[@]}" || return 0
+  forget backup-settings
+  systemctl restart bulkhead-backup.service 2>/dev/null ||
+    fail "The first backup with these settings failed: $(jq -r .error /var/lib/bulkhead/backup-status.json)." \
+      "Mend that or the backup setting, then run \`pulumi up\` again."
+  record backup-settings "${files[@]}"
+}
+
+install_age
+install_files
+start_timer
+try_new_settings
