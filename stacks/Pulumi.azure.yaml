@@ -3,6 +3,8 @@
 config:
   bulkhead:kubernetesVersion: "1.34.3"
   bulkhead:nodeSubnet: 10.0.0.0/24
+  # `destroy` is refused until an `up` with false. See docs/protection.md.
+  bulkhead:protect: true
   bulkhead:azure:
     location: westeurope
     api:

@@ -3,6 +3,8 @@
 config:
   bulkhead:kubernetesVersion: "1.34.3"
   bulkhead:nodeSubnet: 198.51.100.0/24
+  # `destroy` is refused until an `up` with false. See docs/protection.md.
+  bulkhead:protect: true
   # The SSH agent is used unless you run: pulumi config set --secret --path ssh.privateKey < KEY_FILE
   bulkhead:ssh:
     user: deploy

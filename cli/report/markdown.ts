@@ -2,18 +2,24 @@ import type { Finding } from "./findings";
 import type { Report } from "./report";
 import { code, codeBlock, markdown, prose } from "./text";
 
-/** GitHub takes 65,536 characters in a comment, and there are four sections. */
-const sectionLimit = 15_000;
+/** GitHub takes 65,536 characters in a comment, and there are six lists. */
+const listLimit = 10_000;
 
 export function toMarkdown(report: Report): string {
   const { stack, throwaway, errors, changes, findings } = report;
   const bullets = (lines: string[]): string[] => lines.map((line) => `- ${line}`);
   const blocks = [
     stack === undefined ? "## Preview" : markdown`## Preview of ${stack}`,
+    !throwaway && list(bullets(changes.consequences)),
     `${verdict(report)} ${scope(report)}`.trim(),
     section("Errors", errors.map(codeBlock)),
     !throwaway && section("Destructive changes", bullets(changes.destructive)),
-    !throwaway && section(changes.destructive.length > 0 ? "Other changes" : "Changes", bullets(changes.other)),
+    !throwaway && section("Settings", bullets(changes.settings)),
+    !throwaway &&
+      section(
+        changes.destructive.length + changes.settings.length > 0 ? "Other changes" : "Changes",
+        bullets(changes.other),
+      ),
     section("Policy findings", bullets(findings.map(findingLine))),
   ];
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
@@ -30,7 +36,9 @@ function scope({ throwaway, passed, changes }: Report): string {
   if (throwaway) return "This ran on a throwaway stack with no state, so it checks policy and lists no changes.";
   if (changes.destructive.length > 0) return "**Some changes are destructive.**";
   if (!passed) return "";
-  return changes.other.length > 0 ? "No change is destructive." : "Nothing changes.";
+  if (changes.consequences.length > 0) return "";
+  const changed = changes.other.length + changes.settings.length > 0;
+  return changed ? "Nothing is removed, drained or restarted." : "Nothing changes.";
 }
 
 function findingLine({ rule, mandatory, exemption, facts, message }: Finding): string {
@@ -38,10 +46,13 @@ function findingLine({ rule, mandatory, exemption, facts, message }: Finding): s
   return `${level} ${code(rule)}${facts ? ` (${prose(facts.severity)})` : ""}: ${prose(message)}`;
 }
 
-function section(title: string, items: string[]): string | undefined {
+const section = (title: string, items: string[]): string | false =>
+  items.length > 0 && `### ${title}\n\n${list(items)}`;
+
+function list(items: string[]): string | undefined {
   if (items.length === 0) return undefined;
   let size = 0;
-  const shown = items.filter((item) => (size += item.length + 1) <= sectionLimit);
+  const shown = items.filter((item) => (size += item.length + 1) <= listLimit);
   const more = shown.length < items.length ? `\n\n${items.length - shown.length} more are not shown.` : "";
-  return `### ${title}\n\n${shown.join("\n")}${more}`;
+  return `${shown.join("\n")}${more}`;
 }

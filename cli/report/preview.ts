@@ -3,8 +3,8 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { redact } from "../../components/plan/redact";
 import type { Stack } from "../stack";
-import { redact } from "./redact";
 
 export interface PolicyOptions {
   policyPack: string;
@@ -21,6 +21,7 @@ export interface Step {
   name: string;
   parent: string;
   isComponent: boolean;
+  wasProtected?: boolean;
   before?: Inputs;
   after?: Inputs;
 }
@@ -105,6 +106,7 @@ function readSteps(events: StepEventMetadata[]): Step[] {
       name: nameInUrn(urn),
       parent: state?.parent ?? "",
       isComponent: !state?.custom,
+      wasProtected: old?.protect,
       before: old?.inputs,
       after: op === "delete" ? undefined : next?.inputs,
     };

@@ -5,6 +5,8 @@ const listLimit = 20;
 const shorten = (text: string, limit: number): string => (text.length > limit ? `${text.slice(0, limit)}…` : text);
 const oneLine = (text: string): string => text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, " ").trim();
 
+export const naturally = new Intl.Collator("en", { numeric: true }).compare;
+
 /** More backticks than the text has in a row. */
 function fence(text: string, least: number): string {
   return "`".repeat(Math.max(least, ...(text.match(/`+/g) ?? []).map((run) => run.length + 1)));

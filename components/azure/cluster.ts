@@ -4,11 +4,14 @@ import { Cluster } from "../cluster";
 import type { ClusterArgs } from "../cluster/args";
 import { lateKeys, withStackConfig } from "../cluster/check-args";
 import { splitLate } from "../cluster/late";
+import { configSecrets } from "../cluster/listing";
+import { shield } from "../cluster/protection";
 import { keepRecord } from "../cluster/record";
 import { fleetRequest, settingsOnAzure, type SubnetSettings } from "./plan/fleet";
 import { type Fleet, type FleetRequest, type Machine, reviewFleet } from "./plan/ledger";
 import { azureProblems } from "./plan/problems";
 import { type AzureSettingsInput, azureSettingsSchema } from "./plan/settings";
+import { listSettings } from "../plan/listing";
 import { parseOrRefuse, refuse } from "../plan/problems";
 import { clusterSettingsSchema } from "../plan/settings";
 import { createBalancer } from "./balancer";
@@ -52,7 +55,11 @@ export class AzureCluster extends pulumi.ComponentResource {
     const ledger = keepRecord<FleetRequest, Fleet>(
       `${name}-machines`,
       {
-        declared: { ...fleetRequest(azure, cluster), ...("authorizedKeys" in late && { keyCounts: undefined }) },
+        declared: {
+          ...fleetRequest(azure, cluster),
+          ...("authorizedKeys" in late && { keyCounts: undefined }),
+          settings: listSettings({ azure }, configSecrets()),
+        },
         review: reviewFleet,
         fields: ["machines"],
       },
@@ -94,6 +101,7 @@ export class AzureCluster extends pulumi.ComponentResource {
     this.subnetId = network.subnetId;
     this.apiAddress = pulumi.output(balancer.address);
     this.egressAddress = network.egressAddress;
+    shield(`${scope.name}-azure`, this, scope.cluster.protect);
     this.registerOutputs({});
   }
 }

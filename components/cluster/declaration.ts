@@ -5,6 +5,7 @@ import { configurationDigest, declaredSettings, keysDigest, stepDigests } from "
 import { fixedSettings } from "../plan/fixed";
 import { clusterProblems } from "../plan/nodes";
 import { refuse } from "../plan/problems";
+import { declareProtection } from "../plan/protection";
 import { valueOf } from "../value-of";
 import type { CheckedArgs } from "./check-args";
 import type { ClusterNode } from "./node";
@@ -43,6 +44,7 @@ export function declare(all: Settings, pki: ClusterPki, nodes: ClusterNode[]): p
   });
   return {
     ...declaredSettings(settings),
+    ...declareProtection(settings),
     configuration: valueOf(forControlPlanes).then((known) => (known ? configurationDigest(known) : "")),
     digests: digests(all, pki, nodes),
     fixed: { ...declareFixed(all), pki: pki.id },

@@ -19,8 +19,10 @@ import { valueOf } from "../value-of";
 import type { ClusterArgs } from "./args";
 import { checkArgs, type CheckedNode } from "./check-args";
 import { declare } from "./declaration";
+import { recordSettings } from "./listing";
 import { ClusterNode } from "./node";
 import { offerSurvey } from "./offer-survey";
+import { shield } from "./protection";
 import { keepRecord } from "./record";
 import { rollOut } from "./rollout";
 import { Steps } from "./steps";
@@ -79,7 +81,8 @@ export class Cluster extends pulumi.ComponentResource {
     const clusterId = ledger.clusterId.apply(async (id) => id ?? (await valueOf(pki.id))!);
     this.#clusterId = clusterId;
     const steps = new Steps({ ...checked, clusterId, pki, nodes, externalEndpoint, ledger });
-    this.#settled = rollOut({ ...checked, name, parent: this, nodes, pki, declared, ledger, steps });
+    const listing = recordSettings({ args, settings, pki, nodes });
+    this.#settled = rollOut({ ...checked, name, parent: this, nodes, pki, declared, listing, ledger, steps });
     offerSurvey(name, () =>
       this.#live.map((node) => ({ name: node.name, access: node.host.access, settings: steps.survey(node) })),
     );
@@ -126,6 +129,7 @@ export class Cluster extends pulumi.ComponentResource {
       backup: checked.forControlPlanes.apply(backupInventory),
     });
     this.#announceRestoreTarget();
+    shield(name, this, settings.protect);
     this.registerOutputs({});
   }
 

@@ -5,12 +5,14 @@ import { reviewCommitment } from "../plan/commitment";
 import { commitment } from "../plan/declaration";
 import { digest } from "../plan/digest";
 import { type Completion, type Declaration, type Ledger, reviewCompletion } from "../plan/ledger";
+import type { SettingsRecord } from "../plan/listing";
 import { mayFound } from "../plan/order";
 import { declareFixed, declareTrust, type Settings } from "./declaration";
 import { followKeys } from "./key-history";
 import { freezeAccountSteps, listKeys } from "./keys";
 import type { ClusterNode } from "./node";
 import { Progress } from "./progress";
+import { protectedIf } from "./protection";
 import { keepRecord, type Recorded } from "./record";
 import { Schedule } from "./schedule";
 import type { Steps } from "./steps";
@@ -21,6 +23,7 @@ export interface RolloutArgs extends Settings {
   nodes: ClusterNode[];
   pki: ClusterPki;
   declared: pulumi.Inputs;
+  listing: Promise<SettingsRecord>;
   ledger: Recorded<Ledger>;
   steps: Steps;
 }
@@ -88,7 +91,8 @@ export function rollOut(args: RolloutArgs): pulumi.Resource[] {
   const committed = keepRecord(
     `${name}-committed`,
     { declared: { ...begun, fixed: declareFixed(args), trust }, review: reviewCommitment },
-    { parent, dependsOn: trusted },
+    // No node joins before this is written, so it shields the hosts of an `up` that never finishes.
+    { parent, dependsOn: trusted, ...protectedIf(settings.protect) },
   );
 
   const serving: ByNode = new Map();
@@ -124,7 +128,7 @@ export function rollOut(args: RolloutArgs): pulumi.Resource[] {
   const goal = schedule.goal().then((workers) => digest(workers, settings.encryptionKey, settings.trust));
   const { reached } = keepRecord<Declaration, Completion>(
     `${name}-completed`,
-    { declared: { ...declared, goal }, review: reviewCompletion, fields: ["reached"] },
+    { declared: { ...declared, goal, settings: args.listing }, review: reviewCompletion, fields: ["reached"] },
     { parent, dependsOn: everything },
   );
   // The record answers also when it was skipped or only refreshed, but then not with this goal.

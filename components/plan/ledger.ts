@@ -1,11 +1,14 @@
 // Pulumi serialises these functions into state, so they use no library.
 import * as accessHistory from "./access-history";
 import type { Role } from "./inventory";
+import type { SettingsRecord } from "./listing";
 import type { Problem } from "./problems";
+import * as removals from "./removals";
 import * as trustHistory from "./trust-history";
 
 // Pulumi must capture each function. Given its module, under node_modules, it would store a path that is not exported.
 const { reviewAccess } = accessHistory;
+const { earlyLeaveProblems, massRemovalProblems } = removals;
 const { reuseProblems, stepProblems, swapProblems, withCaKey } = trustHistory;
 
 export interface DeclaredNode {
@@ -16,7 +19,7 @@ export interface DeclaredNode {
   lost: boolean;
 }
 
-export interface Declaration {
+export interface Declaration extends removals.Protection {
   kubernetesVersion: string;
   reboot: string;
   restoredFrom: string;
@@ -33,6 +36,8 @@ export interface Declaration {
   nodes: DeclaredNode[];
   /** In the record of completion, a digest of what was asked of the workers and the keys. */
   goal?: string;
+  /** There too, for `bulkhead report`. */
+  settings?: SettingsRecord;
 }
 
 export interface Completion {
@@ -136,6 +141,19 @@ function survivorProblems(old: Declaration, next: Declaration): Problem[] {
   return [{ key: "nodes", message }];
 }
 
+const workerProblems = (old: Declaration, next: Declaration): Problem[] =>
+  massRemovalProblems(old.nodes, next.nodes, { allowed: next.allowWorkerRemoval, isRestore: restoring(old, next) });
+
+/** The edit that lifts the protection is still under it, as the accident may be a config file that went missing. */
+function protectionProblems(old: Declaration, next: Declaration): Problem[] {
+  if (!old.protect && !next.protect) return [];
+  if (live(next).length > 0 || live(old).length === 0) return workerProblems(old, next);
+  const message =
+    "This would give up the last control plane, and the cluster with it. If the machines are dead, use " +
+    "`bulkhead restore`. To end the cluster, set `protect: false` in an `up` of its own first.";
+  return [{ key: "protect", message }];
+}
+
 function countRevisions(old: Ledger | undefined, declared: Declaration): Record<string, number> {
   const before = old?.declared.digests;
   const count = (kind: string, digest: string): number =>
@@ -162,9 +180,10 @@ export function reviewRequest(old: Ledger | undefined, declared: Declaration): R
     ],
     caKeys: withCaKey(old?.caKeys ?? {}, trustOf(declared)),
   };
+  const earlyLeave = earlyLeaveProblems(declared.nodes, declared.allowWorkerRemoval);
   if (!old) {
     const members = live(declared).map((node) => ({ name: node.name, since: 0, arrival: 0 }));
-    return { record: { ...kept, rollout: 0, revision: 0, members, retired: {} }, problems: [] };
+    return { record: { ...kept, rollout: 0, revision: 0, members, retired: {} }, problems: earlyLeave };
   }
   const problems = [
     // Fixed settings bind once the cluster is founded. 0.1.0 kept no record of that, so its ledger binds them at once.
@@ -174,6 +193,8 @@ export function reviewRequest(old: Ledger | undefined, declared: Declaration): R
     ...reuseProblems(old.caKeys ?? {}, trustOf(declared)),
     ...access.problems,
     ...survivorProblems(old.declared, declared),
+    ...protectionProblems(old.declared, declared),
+    ...earlyLeave,
     ...encryptionProblems(old.declared.encryptionKey, declared.encryptionKey),
   ];
   const present = identities(live(declared));
@@ -274,6 +295,8 @@ export function reviewCompletion(old: Completion | undefined, declared: Declarat
     ...nodeProblems(old.declared, declared),
     ...trustProblems(old.declared, declared),
     ...(survivors.length > 0 ? survivors : quorumProblems(old.declared, declared)),
+    // Workers that an `up` which failed was to remove are still there, and go with these.
+    ...(declared.protect ? workerProblems(old.declared, declared) : []),
   ];
   const version = versionProblem(old.declared.kubernetesVersion, declared.kubernetesVersion);
   if (version) problems.push({ key: "kubernetesVersion", message: version });

@@ -22,6 +22,7 @@ const allowed = [
   { op: "update", type: record, name: /-(ledger|completed|machines|built)$/ },
   { op: "create", type: record, name: /-(committed|install)$/ },
   { op: "create", type: "bulkhead:index:Progress", name: /-progress$/ },
+  { op: "create", type: "bulkhead:index:Protection", name: /-protection$/ },
   { op: "create", type: "bulkhead:index:ClusterKeys", name: /-keys$/ },
   // `keys` has taken these accounts over by then, which from-release shows to leave their keys in place.
   ...[command, runCommand, "bulkhead:index:AuthorizedKeys"].map((type) => ({ op: "delete", type, name: /-keys-\w+$/ })),

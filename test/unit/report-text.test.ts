@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { toMarkdown } from "../../cli/report/markdown";
-import { redact } from "../../cli/report/redact";
 import type { Report } from "../../cli/report/report";
 import { code, codeBlock, prose } from "../../cli/report/text";
 import { withoutSecrets } from "../../cli/report/throwaway";
+import { redact } from "../../components/plan/redact";
 import { sshKeyPair } from "../support/ssh-key-pair";
 
 const parser = new MarkdownIt({ html: true, linkify: true });
@@ -57,12 +57,17 @@ test("a huge report fits in a comment and counts what it leaves out", () => {
     throwaway: false,
     passed: false,
     errors: many("é".repeat(9000)),
-    changes: { destructive: many("a change"), other: many("a change") },
+    changes: {
+      consequences: many("a loss"),
+      destructive: many("a change"),
+      settings: many("a key"),
+      other: many("a change"),
+    },
     findings: many({ rule: "a-rule", mandatory: true, message: "@".repeat(5000) }),
   };
   const text = toMarkdown(report);
   expect(text.length).toBeLessThan(64_000);
-  expect(text.match(/^\d+ more are not shown\.$/gm)).toHaveLength(4);
+  expect(text.match(/^\d+ more are not shown\.$/gm)).toHaveLength(6);
 });
 
 describe("errors", () => {

@@ -1,4 +1,5 @@
 import type { Declaration, DeclaredNode } from "../../../components/plan/ledger";
+import type { Listing, SettingsRecord } from "../../../components/plan/listing";
 import { type Inputs, nameInUrn, type Step } from "../preview";
 import { markdown } from "../text";
 import { type Explanation, type Change, changing, destructive, ordinary } from "./change";
@@ -16,7 +17,35 @@ export interface ClusterDiff {
   after?: Declaration;
   /** Every node that is declared now or was before, by an `up` that failed too. */
   nodeNames: string[];
+  /** As of the last `up` that finished, and as asked now. */
+  settings: [SettingsRecord?, SettingsRecord?];
+  /** Those of the cloud that makes the machines, if one does. */
+  fleetSettings: [Listing?, Listing?];
 }
+
+export type Fate =
+  | "untouched"
+  | "reconfigured"
+  | "drained"
+  | "joined"
+  | "rejoined"
+  | "removed"
+  | "lost"
+  | "unjoined"
+  | "forgotten"
+  | "gone";
+
+export interface NodeDiff {
+  name: string;
+  role: DeclaredNode["role"];
+  fate: Fate;
+  /** It gets a new serving certificate. */
+  renewed: boolean;
+  steps: NodeSteps;
+}
+
+const fleetSettingsIn = (inputs?: Inputs): Listing | undefined =>
+  (inputs?.declared as { settings?: Listing })?.settings;
 
 function declarationIn(inputs: Inputs | undefined): Declaration | undefined {
   const declared = inputs?.declared as Declaration | undefined;
@@ -25,37 +54,65 @@ function declarationIn(inputs: Inputs | undefined): Declaration | undefined {
 
 /** Each cluster has a ledger, which says what is asked for. */
 export function findClusters(steps: Step[]): ClusterDiff[] {
-  return steps.flatMap((ledger) => {
+  return steps.flatMap((ledger): ClusterDiff | [] => {
     const name = /^(.+)-ledger$/s.exec(ledger.name)?.[1];
     const [asked, after] = [declarationIn(ledger.before), declarationIn(ledger.after)];
     if (name === undefined || !(asked ?? after)) return [];
-    const before = declarationIn(steps.find((step) => step.name === `${name}-completed`)?.before) ?? asked;
+    const [completed, fleet] = ["completed", "machines"].map((id) =>
+      steps.find((step) => step.name === `${name}-${id}`),
+    );
+    const before = declarationIn(completed?.before) ?? asked;
     const nodes = [before, asked, after].flatMap((declared) => declared?.nodes ?? []);
-    return { name, before, asked, after, nodeNames: [...new Set(nodes.map((node) => node.name))] };
+    return {
+      name,
+      before,
+      asked,
+      after,
+      nodeNames: [...new Set(nodes.map((node) => node.name))],
+      settings: [before?.settings, declarationIn(completed?.after)?.settings],
+      fleetSettings: [fleetSettingsIn(fleet?.before), fleetSettingsIn(fleet?.after)],
+    };
   });
 }
 
 export const isMember = (declared: Declaration | undefined, name: string): boolean =>
   declared?.nodes.some((node) => node.name === name && !node.lost) ?? false;
 
-export function describeCluster(cluster: ClusterDiff, steps: Step[]): Explanation {
+const nodeIn = (declared: Declaration | undefined, name: string): DeclaredNode | undefined =>
+  declared?.nodes.find((node) => node.name === name);
+
+function finder({ name }: ClusterDiff, steps: Step[]): (...parts: string[]) => Step | undefined {
   const byName = new Map(steps.filter((step) => !step.isComponent).map((step) => [step.name, step]));
-  const find = (...parts: string[]): Step | undefined => byName.get([cluster.name, ...parts].join("-"));
-  const nodes = cluster.nodeNames.map((name) => {
-    const own: NodeSteps = Object.fromEntries(nodeSteps.map((step) => [step, find(name, step)]));
-    return { name, own };
+  return (...parts) => byName.get([name, ...parts].join("-"));
+}
+
+export function findNodes(cluster: ClusterDiff, all: Step[]): NodeDiff[] {
+  const find = finder(cluster, all);
+  const renewed = new Set(
+    all
+      .filter((step) => step.type.endsWith(":LocallySignedCert") && changing(step) && /-serving\b/.test(step.name))
+      .map(({ parent }) => nameInUrn(parent).replace(/@\d+$/, "")),
+  );
+  return cluster.nodeNames.map((name) => {
+    const steps: NodeSteps = Object.fromEntries(nodeSteps.map((step) => [step, find(name, step)]));
+    const { role } = nodeIn(cluster.after, name) ?? nodeIn(cluster.before, name) ?? nodeIn(cluster.asked, name)!;
+    return { name, role, steps, fate: fateOf(cluster, name, steps), renewed: renewed.has(`${cluster.name}-${name}`) };
   });
+}
+
+export function describeCluster(cluster: ClusterDiff, nodes: NodeDiff[], steps: Step[]): Explanation {
+  const find = finder(cluster, steps);
   const restores = [cluster.before, cluster.after].map((declared) => `found_${declared?.restoredFrom}`);
   return {
     changes: [
       ...clusterChanges(cluster),
       ...trustChanges(cluster.name, cluster.before, cluster.after),
-      ...nodes.flatMap(({ name, own }) => membershipChange(cluster, name, own) ?? []),
-      ...nodes.flatMap(({ name, own }) => (isMember(cluster.after, name) ? upkeep(cluster, name, own) : [])),
+      ...nodes.flatMap((node) => membershipChange(cluster, node) ?? []),
+      ...nodes.flatMap(({ name, steps: own }) => (isMember(cluster.after, name) ? upkeep(cluster, name, own) : [])),
     ],
     explained: [
-      ...["ledger", "committed", "completed", "found", ...restores].map((name) => find(name)),
-      ...nodes.flatMap(({ own }) => Object.values(own)),
+      ...["machines", "ledger", "committed", "completed", "found", ...restores].map((name) => find(name)),
+      ...nodes.flatMap((node) => Object.values(node.steps)),
       ...passingIdentities(cluster, steps),
       ...(rotatesTrust(cluster.before, cluster.after) ? certificatesOf(cluster, steps) : []),
     ].filter(changing),
@@ -94,28 +151,48 @@ function clusterChanges({ name, before, after }: ClusterDiff): Change[] {
   return changes;
 }
 
-function membershipChange({ before, asked, after }: ClusterDiff, name: string, steps: NodeSteps): Change | undefined {
-  const [was, begun, next] = [before, asked, after].map((declared) =>
-    declared?.nodes.find((node) => node.name === name),
-  );
+function fateOf({ before, asked, after }: ClusterDiff, name: string, steps: NodeSteps): Fate {
+  const [was, begun, next] = [before, asked, after].map((declared) => nodeIn(declared, name));
   if (!after || !next || next.lost) {
-    if ((was ?? begun)?.lost) return undefined;
-    if (next) return destructive(`**Remove** lost ${kind(next)}, with no drain and no contact`, name);
-    if (steps.node) return destructive(`**Drain, remove and wipe** ${kind(was ?? begun)}`, name);
-    if (steps.prepare) return destructive(`**Wipe** ${kind(was ?? begun)} that never finished joining`, name);
-    return ordinary(`**Forget** ${kind(was ?? begun)} that were never prepared, with no contact`, name);
+    if ((was ?? begun)?.lost) return "gone";
+    if (next) return "lost";
+    return steps.node ? "removed" : steps.prepare ? "unjoined" : "forgotten";
   }
-  if (!changing(steps.node)) return undefined;
-  if (!before || !was || was.lost || steps.node.op === "create") return ordinary(`**Join** ${kind(next)}`, name);
-  if (was.incarnation !== next.incarnation) return destructive(`**Wipe and rejoin** ${kind(next)}`, name);
-  const work = [
-    after.kubernetesVersion !== before.kubernetesVersion &&
-      markdown`upgrade from ${before.kubernetesVersion} to ${after.kubernetesVersion}`,
-    after.reboot !== before.reboot && after.reboot !== "" && "reboot",
-  ].filter(Boolean);
-  if (work.length > 0) return destructive(`**Drain** ${kind(next)} in turn, to ${work.join(" and ")}`, name);
-  const services = next.role === "worker" ? "the kubelet restarts" : "the kubelet and control-plane pods restart";
-  return ordinary(`**Reconfigure** ${kind(next)}; ${services} if settings or certificates changed`, name);
+  if (!changing(steps.node) && !changing(steps.kubelet)) return "untouched";
+  if (!before || !was || was.lost || steps.node?.op === "create") return "joined";
+  if (was.incarnation !== next.incarnation) return "rejoined";
+  return drainReasons(before, after).length > 0 ? "drained" : "reconfigured";
+}
+
+const drainReasons = (before: Declaration, after: Declaration): string[] => [
+  ...(after.kubernetesVersion === before.kubernetesVersion
+    ? []
+    : [markdown`upgrade from ${before.kubernetesVersion} to ${after.kubernetesVersion}`]),
+  ...(after.reboot !== before.reboot && after.reboot !== "" ? ["reboot"] : []),
+];
+
+function membershipChange({ before, after }: ClusterDiff, { name, role, fate }: NodeDiff): Change | undefined {
+  const kind = role === "control-plane" ? "control planes" : "workers";
+  switch (fate) {
+    case "lost":
+      return destructive(`**Remove** lost ${kind}, with no drain and no contact`, name);
+    case "removed":
+      return destructive(`**Drain, remove and wipe** ${kind}`, name);
+    case "unjoined":
+      return destructive(`**Wipe** ${kind} that never finished joining`, name);
+    case "forgotten":
+      return ordinary(`**Forget** ${kind} that were never prepared, with no contact`, name);
+    case "joined":
+      return ordinary(`**Join** ${kind}`, name);
+    case "rejoined":
+      return destructive(`**Wipe and rejoin** ${kind}`, name);
+    case "drained":
+      return destructive(`**Drain** ${kind} in turn, to ${drainReasons(before!, after!).join(" and ")}`, name);
+    case "reconfigured":
+      return ordinary(`**Reconfigure** ${kind}`, name);
+    default:
+      return undefined;
+  }
 }
 
 function upkeep({ before }: ClusterDiff, name: string, steps: NodeSteps): Change[] {
@@ -123,10 +200,7 @@ function upkeep({ before }: ClusterDiff, name: string, steps: NodeSteps): Change
   const { install: prepare = steps.prepare, admit, settle } = steps;
   if (!isMember(before, name)) return [];
   return [
-    changing(prepare) && "**Prepare** hosts again; containerd restarts, in turn, if its settings changed",
+    changing(prepare) && "**Prepare** hosts again",
     [admit, settle].some(changing) && "**Apply** the roster, bindings, labels and taints through",
   ].flatMap((what) => (what ? ordinary(what, name) : []));
 }
-
-const kind = (node: DeclaredNode | undefined): string =>
-  node?.role === "control-plane" ? "control planes" : "workers";

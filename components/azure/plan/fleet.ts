@@ -1,5 +1,6 @@
 import type { FleetRequest, Machine, MachineShape } from "./ledger";
 import type { AzurePool, AzureSettings } from "./settings";
+import { declareProtection } from "../../plan/protection";
 import { sizeOf, startOf, toAddress } from "../../plan/ranges";
 import type { ClusterSettings } from "../../plan/settings";
 
@@ -48,6 +49,7 @@ export function fleetRequest(azure: AzureSettings, cluster: SubnetSettings): Fle
     replace: azure.replace,
     lost: azure.lost,
     slots: sizeOf(cluster.nodeSubnet) - FIRST_MACHINE_PLACE - 1,
+    ...declareProtection(cluster),
     restoredFrom: cluster.restoredFrom ?? "",
     keyCounts: Object.fromEntries(
       Object.entries(cluster.authorizedKeys).map(([account, keys]) => [account, keys.length]),

@@ -1,7 +1,12 @@
 // Pulumi serialises these functions into state, so they use no library.
 import type { Role } from "../../plan/inventory";
 import type { Review } from "../../plan/ledger";
+import type { Listing } from "../../plan/listing";
 import type { Problem } from "../../plan/problems";
+import * as removals from "../../plan/removals";
+
+// Pulumi must capture each function. Given its module, under node_modules, it would store a path that is not exported.
+const { earlyLeaveProblems, massRemovalProblems } = removals;
 
 export interface PoolRequest {
   name: string;
@@ -10,7 +15,7 @@ export interface PoolRequest {
   zones: string[];
 }
 
-export interface FleetRequest {
+export interface FleetRequest extends removals.Protection {
   /** What can never change, by config key. */
   fixed: Record<string, string>;
   pools: PoolRequest[];
@@ -21,6 +26,8 @@ export interface FleetRequest {
   restoredFrom: string;
   /** How many keys each managed account has. Missing where they come from an output. */
   keyCounts?: Record<string, number>;
+  /** For `bulkhead report`. */
+  settings?: Listing;
 }
 
 export interface Machine {
@@ -112,6 +119,12 @@ export function reviewFleet(previous: Fleet | undefined, declared: FleetRequest)
       "This would replace every control plane. Add a second control-plane pool in one `up` and remove the first in " +
       "the next; if they are all gone, list them in azure.lost and use `bulkhead restore`.";
     problems.push({ key: "azure.pools", message });
+  }
+  // The cluster's ledger refuses these too, but by then this record would have let the machines go for good.
+  const allowed = declared.allowWorkerRemoval;
+  problems.push(...earlyLeaveProblems(machines, allowed));
+  if (old.declared.protect || declared.protect) {
+    problems.push(...massRemovalProblems(old.machines, machines, { allowed, isRestore: restoring }));
   }
 
   const numbers = new Map(Object.entries(old.numbers));
