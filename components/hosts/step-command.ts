@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { quote } from "shell-quote";
 import type { Step } from "./host";
 import { encodePayload } from "./payload";
-import { readScript } from "./scripts";
+import { runnerAndScript } from "./runner";
 
 /** A step as any transport can run it. The commands hold no values, and need nothing of Bulkhead's on the host. */
 export interface StepCommand {
@@ -14,12 +14,12 @@ export interface StepCommand {
   stdin: pulumi.Output<string>;
 }
 
-export function stepCommand({ script, undo, settings, files, deadlineSeconds }: Step): StepCommand {
-  const commandFor = (text: string): string =>
-    quote(["bash", "-c", readScript("run-step.sh"), "bulkhead", String(deadlineSeconds), text]);
+export function stepCommand({ script, undo, settings, files, deadlineSeconds, bundle }: Step): StepCommand {
+  const commandFor = ([runner, text]: [string, string]): string =>
+    quote(["bash", "-c", runner, "bulkhead", String(deadlineSeconds), text]);
   return {
-    command: commandFor(script),
-    undo: pulumi.output(undo).apply((text) => (text === undefined ? undefined : commandFor(text))),
+    command: commandFor(runnerAndScript(script, bundle)),
+    undo: pulumi.output(undo).apply((text) => (text === undefined ? undefined : commandFor(runnerAndScript(text)))),
     stdin: pulumi.secret([settings, files] as const).apply((values) => encodePayload(...values)),
   };
 }

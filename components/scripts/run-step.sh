@@ -2,6 +2,7 @@
 # Usage: run-step.sh DEADLINE_SECONDS SCRIPT_TEXT <PAYLOAD
 # Runs one step at a time, in a systemd unit. However the step ends, systemd kills what it started and removes its
 # working directory, which is the only place where the payload is written.
+# Stacks hold this text in steps of their own, which any edit would run again. Add to lib/record-step.sh instead.
 set -euo pipefail
 
 # shellcheck disable=SC2016 # The unit's shell expands these.

@@ -1,4 +1,6 @@
 import { bundleFolder } from "../bundle";
+import type { Step } from "../host";
+import { runnerAndScript } from "../runner";
 import { readScript } from "../scripts";
 
 // Each is the same text for every login, so that it is known at preview even when the user's name is not.
@@ -7,8 +9,9 @@ const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 const asRoot = (text: string): string => `${readScript("as-root.sh")}\nas_root bash -c ${quote(text)}`;
 
 /** Brings the runner along, so it needs nothing on the host. */
-export function standalone(script: string, deadlineSeconds: number): string {
-  return `${asRoot(readScript("run-step.sh"))} bulkhead ${deadlineSeconds} ${quote(script)}`;
+export function standalone(script: string, deadlineSeconds: number, use?: Step["bundle"]): string {
+  const [runner, text] = runnerAndScript(script, use);
+  return `${asRoot(runner)} bulkhead ${deadlineSeconds} ${quote(text)}`;
 }
 
 const supervised = (script: string, deadlineSeconds: number, otherwise: string): string =>

@@ -1,3 +1,4 @@
+import readline from "node:readline";
 import { PassThrough, type Readable, type Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
@@ -16,13 +17,16 @@ export async function execute(
   command: string,
   input: Readable,
   output: Writable,
+  onErrorLine?: (line: string) => void,
 ): Promise<Ended> {
   const channel = await promisify<string, ClientChannel>(client.exec.bind(client))(command);
   const exited = new Promise<unknown>((resolve) => channel.once("close", resolve));
   const inputFailed = new Promise<never>((_, reject) => input.once("error", reject));
   input.pipe(channel);
+  const errors = channel.stderr.pipe(new PassThrough());
+  if (onErrorLine) readline.createInterface(channel.stderr).on("line", onErrorLine);
   const [exitCode, stderr] = await Promise.race([
-    Promise.all([exited, text(channel.stderr), pipeline(channel.pipe(new PassThrough()), output)]),
+    Promise.all([exited, text(errors), pipeline(channel.pipe(new PassThrough()), output)]),
     inputFailed,
   ]).finally(() => input.destroy());
   if (typeof exitCode !== "number") throw new Error(`The command on ${host} was cut off before it ended.`);
@@ -34,8 +38,9 @@ export async function capture(
   host: string,
   command: string,
   input: Readable,
+  onErrorLine?: (line: string) => void,
 ): Promise<Ended & { stdout: string }> {
   const output = new PassThrough();
-  const [ended, stdout] = await Promise.all([execute(client, host, command, input, output), text(output)]);
+  const [ended, stdout] = await Promise.all([execute(client, host, command, input, output, onErrorLine), text(output)]);
   return { ...ended, stdout };
 }

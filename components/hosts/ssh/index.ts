@@ -102,7 +102,8 @@ export class SshHost implements Host {
     const payload = pulumi
       .secret([step.settings, step.files] as const)
       .apply(([settings, files]) => encodePayload(settings, files));
-    const create = (step.bundle === "uses" ? bundled : standalone)(step.script, step.deadlineSeconds);
+    const { script, deadlineSeconds, bundle: use } = step;
+    const create = use === "uses" ? bundled(script, deadlineSeconds) : standalone(script, deadlineSeconds, use);
     const resource = new Command(
       name,
       { ...this.commandArgs(step, payload), create, delete: undoCommand(step) },

@@ -9,9 +9,13 @@ import { standalone } from "./command-line";
 import { connect, type Connection } from "./connection";
 import { capture } from "./execute";
 import type { Stored } from "./installation";
+import { showStatus } from "./status-line";
 
 const DIAL_FOR_MS = 120_000;
 const SILENCE_MS = 60_000;
+
+/** As record-step.sh tells of one. */
+const isStage = (line: string): boolean => /^\[[a-z0-9.-]+\] [a-z0-9 .-]+$/.test(line);
 
 /** A machine that is starting refuses the connection at first, then perhaps the key. */
 async function dial(access: SshAccess): Promise<Connection> {
@@ -29,13 +33,17 @@ async function dial(access: SshAccess): Promise<Connection> {
   }
 }
 
-export async function install({ access, script, deadlineSeconds, stdin, digest }: Stored): Promise<CreateResult> {
+export async function install(stored: Stored): Promise<CreateResult> {
+  const { access, script, deadlineSeconds, stdin, digest, row } = stored;
   const { client, close } = await dial(access);
   const input = Readable.from([addFiles(stdin, bundle().files)]);
-  const command = standalone(script, deadlineSeconds);
-  const { exitCode, stderr: printed } = await capture(await client, access.host, command, input).finally(close);
-  // The runner ends by calling scrub.sh, which a host that was refused never got.
-  const stderr = printed.replace(/^.*\/scrub\.sh: .*\n/m, "");
+  const command = standalone(script, deadlineSeconds, "installs");
+  const onLine = (line: string): void => void (isStage(line) && showStatus(row, line));
+  const { exitCode, stderr: printed } = await capture(await client, access.host, command, input, onLine).finally(close);
+  const stderr = printed
+    .split("\n")
+    .filter((line) => !isStage(line))
+    .join("\n");
   if (exitCode !== 0) throw new Error(stderr.trim() || `The step on ${access.host} ended with status ${exitCode}.`);
   // Pulumi shows what a provider prints, and these are the survey's warnings.
   process.stderr.write(stderr);

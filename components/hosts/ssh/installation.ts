@@ -10,7 +10,11 @@ export interface InstallationInputs {
   stdin: string;
 }
 
-export type Stored = InstallationInputs & { digest: string };
+export type Stored = InstallationInputs & {
+  digest: string;
+  /** The resource's own URN, which a dynamic provider is not told. It picks the row of Pulumi's display. */
+  row?: string;
+};
 
 const installer = require.resolve("./install");
 
@@ -35,6 +39,7 @@ export class Installation extends pulumi.dynamic.Resource {
     inputs: { [Key in keyof InstallationInputs]: pulumi.Input<InstallationInputs[Key]> },
     opts?: pulumi.CustomResourceOptions,
   ) {
-    super(provider, name, { ...inputs, digest: pulumi.output(Object.values(inputs)).apply(digest) }, opts);
+    const row = pulumi.createUrn(name, "pulumi-nodejs:dynamic:Resource", opts?.parent);
+    super(provider, name, { ...inputs, row, digest: pulumi.output(Object.values(inputs)).apply(digest) }, opts);
   }
 }

@@ -5,3 +5,5 @@ rm -f /etc/kubernetes/bootstrap-kubelet.conf /etc/kubernetes/super-admin.conf
 if [[ -f /etc/bulkhead/joining && ! -e /var/lib/kubelet/pki/kubelet-client-current.pem ]]; then
   systemctl stop kubelet
 fi
+# A reset leaves the bundle to this line, or systemd would not find this file when the reset ends.
+[[ -e /etc/bulkhead ]] || rm -rf /usr/local/lib/bulkhead

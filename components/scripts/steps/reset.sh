@@ -16,7 +16,7 @@ stop_services() {
 }
 
 remove_files() {
-  rm -rf "$state" "$toolkit" /var/lib/bulkhead/restore.db /etc/default/kubelet \
+  rm -rf "$state" /var/lib/bulkhead/restore.db /etc/default/kubelet \
     /etc/{tmpfiles.d/bulkhead,needrestart/conf.d/bulkhead,sysctl.d/zz-bulkhead}.conf \
     /etc/systemd/system/{bulkhead-*.service,kubelet.service.d/20-bulkhead.conf,containerd.service.d/bulkhead.conf}
 }
