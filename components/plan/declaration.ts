@@ -13,7 +13,7 @@ import type { NodeSettings } from "./nodes";
 import { poolDigests } from "./pools";
 import type { ClusterSettings } from "./settings";
 import { kubeletRevision, prepareSettings, settleSettings } from "./steps";
-import { topologyShape } from "./topology";
+import { topologyShape, topologyState } from "./topology";
 import { etcdVersion } from "./versions";
 
 /** Stands for the settings that control planes apply. */
@@ -31,7 +31,8 @@ export function declaredSettings(settings: ClusterSettings): Omit<Declaration, "
   const configuration = configurationDigest(settings);
   const access = accessState(settings.access, settings.adminKubeconfig);
   const fixed = fixedSettings(settings);
-  return { kubernetesVersion, reboot, restoredFrom, encryptionKey, configuration, fixed, access };
+  const topology = topologyState(settings);
+  return { kubernetesVersion, reboot, restoredFrom, encryptionKey, configuration, fixed, topology, access };
 }
 
 export const keysDigestName = (node: string): string => `keys ${node}`;
@@ -59,7 +60,8 @@ export function stepDigests(
   const network = { ...podNetwork, neverCutOff: undefined, spoofing };
   const topology = Object.entries(settings).filter(([key]) => key in topologyShape);
   const prepare = digest(salt, scripts, prepareSettings(settings), network, topology, balanced);
-  const runtime = { httpProxy, imageRepository, containerd };
+  // containerd takes a new NO_PROXY only when it restarts.
+  const runtime = { direct: httpProxy && settings.extraNodeSubnets, httpProxy, imageRepository, containerd };
   const restart = digest(salt, scripts, kubernetesVersion, reboot, kubeletRevision(settings), runtime, certificates);
   const keys = [settings.encryptionKey, writingKey(settings), settings.trust.oldestEncryptionKey];
   const rights = [personBindings(settings.access), settings.adminKubeconfig];

@@ -1,7 +1,8 @@
 import type { Guards } from "./containment";
 import { localEndpoint, nodeEndpoint } from "./kubeadm";
-import { podRangeOf, sizeOf, startOf } from "./ranges";
+import { extraSubnetOf, podRangeOf, sizeOf, startOf } from "./ranges";
 import type { ClusterSettings } from "./settings";
+import { extraSubnetsOf, nodeSubnetsOf } from "./subnets";
 
 export function haproxyConfig(controlPlaneAddresses: string[]): string {
   return [
@@ -37,12 +38,12 @@ function sourceRules(settings: ClusterSettings, address: string): string[] {
 
 /** Replaces Bulkhead's own table in one transaction and leaves the others alone. */
 export function firewallRules(settings: ClusterSettings, address: string, guards: Guards): string {
-  const { podNetwork, podSubnet, nodeSubnet } = settings;
+  const { podNetwork, podSubnet } = settings;
   const blocks = podNetwork.blockedAddresses.map((blocked) => {
     const [target, port] = blocked.split(":");
     return `ip daddr ${target}${port ? ` tcp dport ${port}` : ""} drop`;
   });
-  const masquerade = `ip saddr ${podSubnet} ip daddr != { ${podSubnet}, ${nodeSubnet} } masquerade`;
+  const masquerade = `ip saddr ${podSubnet} ip daddr != { ${[podSubnet, ...nodeSubnetsOf(settings)].join(", ")} } masquerade`;
   return [
     "table ip bulkhead",
     "delete table ip bulkhead",
@@ -67,10 +68,11 @@ export function networkFacts(settings: ClusterSettings, address: string, { antiS
     address,
     podRange: routed ? podRangeOf(address, { ...settings, nodeSubnet }) : undefined,
     routes:
-      routed && podNetwork.hostRoutes
+      routed && podNetwork.hostRoutes && !extraSubnetOf(address, settings)
         ? { nodes: startOf(nodeSubnet), pods: startOf(podSubnet), count: sizeOf(nodeSubnet), mask: nodeCidrMaskSize }
         : undefined,
     ...(routed && { nodeSubnet, podSubnet, serviceSubnet, endpoint: nodeEndpoint(settings), antiSpoofing }),
+    ...(extraSubnetsOf(settings).length > 0 && { extraSubnets: settings.extraNodeSubnets }),
     encrypted: podNetwork.encryption === "wireguard",
   });
 }

@@ -4,11 +4,13 @@ import type { Role } from "./inventory";
 import type { SettingsRecord } from "./listing";
 import type { Problem } from "./problems";
 import * as removals from "./removals";
+import * as topologyHistory from "./topology-history";
 import * as trustHistory from "./trust-history";
 
 // Pulumi must capture each function. Given its module, under node_modules, it would store a path that is not exported.
 const { reviewAccess } = accessHistory;
 const { earlyLeaveProblems, massRemovalProblems } = removals;
+const { reviewTopology } = topologyHistory;
 const { reuseProblems, stepProblems, swapProblems, withCaKey } = trustHistory;
 
 export interface DeclaredNode {
@@ -33,6 +35,7 @@ export interface Declaration extends removals.Protection {
   /** Older records lack these two. */
   trust?: Omit<trustHistory.TrustState, "roots">;
   access?: accessHistory.AccessState;
+  topology?: topologyHistory.TopologyState;
   nodes: DeclaredNode[];
   /** In the record of completion, a digest of what was asked of the workers and the keys. */
   goal?: string;
@@ -293,6 +296,7 @@ export function reviewCompletion(old: Completion | undefined, declared: Declarat
   const problems = [
     ...fixedProblems(old.declared.fixed, declared.fixed),
     ...nodeProblems(old.declared, declared),
+    ...reviewTopology(old.declared, declared),
     ...trustProblems(old.declared, declared),
     ...(survivors.length > 0 ? survivors : quorumProblems(old.declared, declared)),
     // Workers that an `up` which failed was to remove are still there, and go with these.

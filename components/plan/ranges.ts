@@ -1,8 +1,14 @@
 import ipaddr from "ipaddr.js";
 import type { Problem } from "./problems";
 
+export interface ExtraSubnet {
+  subnet: string;
+  podRange: string;
+}
+
 export interface Ranges {
   nodeSubnet: string;
+  extraNodeSubnets?: ExtraSubnet[];
   podSubnet: string;
   serviceSubnet: string;
   nodeCidrMaskSize: number;
@@ -26,13 +32,21 @@ export const contains = (range: string, address: string): boolean =>
 export const overlap = (a: string, b: string): boolean =>
   contains(a, toAddress(startOf(b))) || contains(b, toAddress(startOf(a)));
 
-/** A node's pods take the place in podSubnet that it has in nodeSubnet, so every node can route to future ones. */
+export const extraSubnetOf = (address: string, { extraNodeSubnets }: Partial<Ranges>): ExtraSubnet | undefined =>
+  extraNodeSubnets?.find(({ subnet }) => contains(subnet, address));
+
+/**
+ * A node's pods take the place in podSubnet that it has in nodeSubnet, so every node can route to future ones. An extra
+ * subnet maps to its podRange in the same way.
+ */
 export function podRangeOf(
   address: string,
-  { nodeSubnet, podSubnet, nodeCidrMaskSize = 24 }: Pick<Ranges, "nodeSubnet" | "podSubnet"> & Partial<Ranges>,
+  ranges: Pick<Ranges, "nodeSubnet" | "podSubnet"> & Partial<Ranges>,
 ): string {
-  const place = toNumber(address) - startOf(nodeSubnet);
-  return `${toAddress(startOf(podSubnet) + place * 2 ** (32 - nodeCidrMaskSize))}/${nodeCidrMaskSize}`;
+  const { nodeSubnet, podSubnet, nodeCidrMaskSize = 24 } = ranges;
+  const { subnet, podRange } = extraSubnetOf(address, ranges) ?? { subnet: nodeSubnet, podRange: podSubnet };
+  const place = toNumber(address) - startOf(subnet);
+  return `${toAddress(startOf(podRange) + place * 2 ** (32 - nodeCidrMaskSize))}/${nodeCidrMaskSize}`;
 }
 
 export function rangeProblems(ranges: Partial<Ranges>, routed: boolean): Problem[] {
@@ -76,7 +90,10 @@ export function addressProblem(address: string, ranges: Partial<Ranges>): string
   }
   const { nodeSubnet } = ranges;
   if (!nodeSubnet) return undefined;
-  const place = toNumber(address) - startOf(nodeSubnet);
-  if (place > 0 && place < sizeOf(nodeSubnet) - 1) return undefined;
-  return `${address} is not a host address in nodeSubnet ${nodeSubnet}. Use one that is.`;
+  const extra = extraSubnetOf(address, ranges)?.subnet;
+  const subnet = extra ?? nodeSubnet;
+  const place = toNumber(address) - startOf(subnet);
+  if (place > 0 && place < sizeOf(subnet) - 1) return undefined;
+  const elsewhere = contains(subnet, address) ? "" : ", or name its subnet in extraNodeSubnets";
+  return `${address} is not a host address in ${extra ?? `nodeSubnet ${nodeSubnet}`}. Use one that is${elsewhere}.`;
 }

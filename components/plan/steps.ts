@@ -16,6 +16,7 @@ import {
 import type { DeclaredNode } from "./ledger";
 import { labelsOf, taintsOf, type NodeSettings, type PlannedNode } from "./nodes";
 import type { ClusterSettings } from "./settings";
+import { nodeSubnetsOf } from "./subnets";
 import { surveySettings } from "./survey";
 import { topologyFiles } from "./topology";
 import { etcdVersion } from "./versions";
@@ -38,8 +39,15 @@ export function identitySettings(clusterId: string, node: PlannedNode): Values {
 }
 
 export function prepareSettings(settings: ClusterSettings): Values {
-  const { packages, httpProxy, nodeSubnet, podSubnet, serviceSubnet } = settings;
-  const direct = ["localhost", "127.0.0.1", nodeSubnet ?? [], podSubnet, serviceSubnet, httpProxy?.noProxy ?? []];
+  const { packages, httpProxy, podSubnet, serviceSubnet } = settings;
+  const direct = [
+    "localhost",
+    "127.0.0.1",
+    nodeSubnetsOf(settings),
+    podSubnet,
+    serviceSubnet,
+    httpProxy?.noProxy ?? [],
+  ];
   return {
     ...surveySettings(settings),
     KUBERNETES_VERSION: settings.kubernetesVersion,

@@ -1,7 +1,9 @@
 import { fixedSettings } from "./fixed";
 import { localEndpoint } from "./kubeadm";
 import type { ClusterSettings } from "./settings";
+import { extraSubnetsOf, nodeSubnetsOf } from "./subnets";
 import { containerdVersions, kubeProxyBesideSets, needsCgroupV2 } from "./versions";
+import { virtualIpSurvey } from "./virtual-ip";
 
 /** What the survey holds a host against, besides the settings that `prepare` applies. */
 export function surveySettings(settings: ClusterSettings): Record<string, string> {
@@ -18,6 +20,8 @@ export function surveySettings(settings: ClusterSettings): Record<string, string
     POD_SUBNET: settings.podSubnet,
     SERVICE_SUBNET: settings.serviceSubnet,
     LINK_SUBNET: routed && podNetwork.hostRoutes ? (settings.nodeSubnet ?? "") : "",
+    ...(extraSubnetsOf(settings).length > 0 && { NODE_SUBNETS: nodeSubnetsOf(settings).join(" ") }),
+    ...virtualIpSurvey(settings),
     BALANCER_PORT: settings.controlPlaneEndpoint ? "" : localEndpoint.split(":")[1]!,
     RESOLV_CONF: String(kubelet.resolvConf ?? "auto"),
     DNS_FORWARDS: String(dns.corefile?.includes("/etc/resolv.conf") ?? true),

@@ -71,6 +71,13 @@ function networkProblems({ subnet }: AzureSettings, cluster: ClusterSettings): P
       "A node cannot rely on an Azure balancer that it is behind. Remove this; for a name, set externalEndpoint.";
     problems.push({ key: "controlPlaneEndpoint", message });
   }
+  if (cluster.virtualIp) {
+    const message = "Azure's network lets no address move between machines, and the API has a balancer. Remove this.";
+    problems.push({ key: "virtualIp", message });
+  }
+  if (cluster.extraNodeSubnets?.length) {
+    problems.push({ key: "extraNodeSubnets", message: "On Azure every machine is in nodeSubnet. Remove this." });
+  }
   return problems;
 }
 

@@ -4,9 +4,16 @@ def dotted: [. / 16777216, . / 65536 % 256, . / 256 % 256, . % 256 | floor] | jo
 def first_of: . / "/" | first | to_number;
 def prefix_of: . / "/" | last | tonumber;
 
-# From a node's address to its place in nodeSubnet, and to nothing from any other address.
+def size_of: pow(2; 32 - prefix_of);
+def offset_in($range): . - ($range | first_of) | select(. >= 0 and . < ($range | size_of));
+
+# From a node's address to the place of its range in podSubnet, and to nothing from any other address.
+# An address in nodeSubnet has none if an extra subnet has taken it: a former node there must not cut off the new owner.
 def place($facts):
-  to_number - ($facts.nodeSubnet | first_of) | select(. >= 0 and . < pow(2; 32 - ($facts.nodeSubnet | prefix_of)));
+  ($facts.podRange | size_of) as $size | ($facts.podSubnet | first_of) as $start | ($facts.extraSubnets // []) as $extras
+  | to_number
+  | (($extras[] as $extra | offset_in($extra.subnet) + (($extra.podRange | first_of) - $start) / $size),
+    (offset_in($facts.nodeSubnet) | select([$start + . * $size | offset_in($extras[].podRange)] == [])));
 
 # From a place to the pod ranges of 2^$bits nodes.
 def pod_ranges($facts; $bits):

@@ -53,7 +53,7 @@ add_routing_rule() {
 
 # Without these, anyone on the link could still send to pods, and a lost route would send pod traffic in the clear.
 tunnel_firewall() {
-  with_facts -n --arg dev "$tunnel" 'include "facts"; $facts[0] as { $podSubnet, $nodeSubnet, $serviceSubnet } | [
+  with_facts -n --arg dev "$tunnel" 'include "facts"; $facts[0] as { $podSubnet, $serviceSubnet } | [
     "chain arriving { type filter hook prerouting priority -310;",
     (("lo", $dev, "veth*") | "iifname \(tojson) accept"),
     "ip saddr \($podSubnet) drop", "ip daddr \($podSubnet) drop", "ip daddr \($serviceSubnet) drop", "}",
@@ -61,7 +61,8 @@ tunnel_firewall() {
     (("lo", $dev, "veth*") | "oifname \(tojson) accept"),
     "ip daddr \($podSubnet) drop", "}",
     "chain strangers { type nat hook postrouting priority 110;",
-    "ip saddr \($podSubnet) ip daddr \($nodeSubnet) oifname != \($dev | tojson) masquerade", "}",
+    ($facts[0] | .nodeSubnet, .extraSubnets[]?.subnet
+      | "ip saddr \($podSubnet) ip daddr \(.) oifname != \($dev | tojson) masquerade"), "}",
     "chain older-pods { type filter hook forward priority -150;",
     "oifname \($dev | tojson) tcp flags & (syn | rst) == syn tcp option maxseg size set rt mtu", "}"
   ] | table("bulkhead-tunnel")'

@@ -18,7 +18,7 @@ wait_for_cloud_init() {
 }
 
 pass_survey() {
-  bash ./survey.sh >findings
+  CONTROL_PLANES=$(cat control-planes 2>/dev/null || true) bash ./survey.sh >findings
   sed -n "s/^warning\t\([^\t]*\)\t/bulkhead: $NODE_NAME: warning: [\1] /p" findings >&2
   grep -q ^obstacle findings || return 0
   fail "Nothing was changed on this host, because:"$'\n'"$(sed -n 's/^obstacle\t\([^\t]*\)\t/- [\1] /p' findings)"

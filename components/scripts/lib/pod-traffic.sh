@@ -8,12 +8,16 @@ is_routed() {
   [[ $(jq .podRange /etc/bulkhead/network.json) != null ]]
 }
 
-# Usage: probe_address_of NODE_ADDRESS. Pod ranges lie as far apart as their nodes do.
+# Usage: probe_address_of NODE_ADDRESS. Within a subnet, pod ranges lie as far apart as their nodes do.
 probe_address_of() {
   jq -r --arg node "$1" "$jq_dotted"'
     def number: reduce (. / "." | .[] | tonumber) as $octet (0; . * 256 + $octet);
-    (.podRange / "/") as [$start, $mask]
-    | ($start | number) + (($node | number) - (.address | number)) * pow(2; 32 - ($mask | tonumber))
+    def start: . / "/" | first | number;
+    def size: pow(2; 32 - (. / "/" | last | tonumber));
+    ($node | number) as $at
+    | first((.extraSubnets[]? | select($at - (.subnet | start) | . >= 0) | select($at < (.subnet | start + size))),
+      if .extraSubnets then { subnet: .nodeSubnet, podRange: .podSubnet } else { subnet: .address, podRange } end) as $from
+    | ($from.podRange | start) + ($at - ($from.subnet | start)) * (.podRange | size)
     | dotted
   ' /etc/bulkhead/network.json
 }

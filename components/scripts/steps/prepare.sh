@@ -8,9 +8,11 @@ source ./registries.sh
 source ./pool.sh
 source ./sysctls.sh
 source ./containment.sh
+source ./topology.sh
 
 wait_for_cloud_init
 pass_survey
+check_pod_ranges
 claim_host
 hold_back_needrestart
 configure_apt
@@ -19,6 +21,7 @@ install_os_packages
 install_kubernetes_packages
 install_units
 prepare_containment
+install_keepalived
 install_bundle
 remove_older_scripts
 stage_pool_files
@@ -26,5 +29,6 @@ configure_registries
 configure_containerd
 start_network
 converge_sysctls
+converge_virtual_ip
 fetch_control_plane_images
 finish_repair

@@ -32,15 +32,20 @@ names_range() {
 
 # Usage: survey_table LISTING_COMMAND RULES
 survey_table() {
-  local link
+  local link range
   link=$(routes_covering "$NODE_ADDRESS/32" | awk '$3 == "link" { print $2; exit }')
   if [[ $ROUTED == true && $2 != *veth* ]] && drops_by_default forward <<<"$2" && ! names_range "$POD_SUBNET" <<<"$2"; then
     join_obstacle Forwarding "The firewall drops forwarded packets (\`$1\`), so pods would have no network. Accept those from and to" \
       "podSubnet, and keep that across reboots: for example \`iptables -I FORWARD -s $POD_SUBNET -j ACCEPT\`, and the same with -d."
   fi
-  if drops_by_default input <<<"$2" && ! names_range "$NODE_ADDRESS/32" <<<"$2" &&
-    ! grep -qE "\b10250\b|(iif(name)? \"|-i )${link:-none}\"? .*(accept|ACCEPT)" <<<"$2"; then
-    join_obstacle Firewall "The firewall drops incoming packets (\`$1\`). Accept those from nodeSubnet and podSubnet."
+  drops_by_default input <<<"$2" || return
+  grep -qE "(iif(name)? \"|-i )${link:-none}\"? .*(accept|ACCEPT)" <<<"$2" && return
+  for range in ${NODE_SUBNETS:-"$NODE_ADDRESS/32"}; do
+    names_range "$range" <<<"$2" || grep -qw 10250 <<<"$2" ||
+      join_obstacle Firewall "The firewall drops incoming packets (\`$1\`). Accept those from nodeSubnet and podSubnet${NODE_SUBNETS:+, and all of $range}."
+  done
+  if [[ ${VIRTUAL_IP-} && $ROLE == control-plane ]] && ! names_range "$NODE_ADDRESS/32" <<<"$2" && ! grep -qwE 'vrrp|112' <<<"$2"; then
+    obstacle Vrrp "The firewall drops VRRP (\`$1\`), so several hosts would hold the virtual IP. Accept IP protocol 112."
   fi
 }
 

@@ -18,6 +18,7 @@ survey_ports
 survey_address
 survey_routes
 survey_route_overlap
+survey_virtual_ip
 survey_forwarding
 survey_firewall
 survey_resolver

@@ -31,15 +31,21 @@ routes_covering() {
     while read -r range rest; do covers "$range" "$1" && echo "$range $rest"; done
 }
 
+has_address() {
+  grep -B1 '/32 host LOCAL' /proc/net/fib_trie | grep -qwF -- "$1"
+}
+
 survey_address() {
-  grep -B1 '/32 host LOCAL' /proc/net/fib_trie | grep -qwF -- "$NODE_ADDRESS" ||
+  has_address "$NODE_ADDRESS" ||
     hard_obstacle Address "No interface has the address $NODE_ADDRESS. Set address to the host's own, and sshAddress to where SSH reaches it."
 }
 
 survey_routes() {
   [[ $(routes_covering "$SERVICE_SUBNET") ]] ||
     obstacle DefaultRoute "No route covers the Service range $SERVICE_SUBNET. Give this host a default route."
-  [[ -z $LINK_SUBNET || $(routes_covering "$LINK_SUBNET") == *" link"* ]] ||
+  # A node of an extra subnet has the tunnel alone.
+  [[ $LINK_SUBNET ]] && covers "$LINK_SUBNET" "$NODE_ADDRESS/32" || return
+  [[ $(routes_covering "$LINK_SUBNET") == *" link"* ]] ||
     hard_obstacle NodeSubnet "nodeSubnet $LINK_SUBNET is not on this host's link. Correct it, or route pods yourself with podNetwork.hostRoutes: false."
 }
 
