@@ -4,15 +4,21 @@ import { backupCommand } from "./backup";
 import { blastRadiusCommand } from "./blast-radius";
 import { breakGlassCommand } from "./break-glass";
 import { checkCommand } from "./check";
+import { initCommand } from "./init";
 import { labCommand } from "./lab";
+import { logsCommand } from "./logs";
 import { kubeconfigCommand } from "./person";
 import { reportCommand } from "./report";
 import { restoreCommand } from "./restore";
+import { statusCommand } from "./status";
 import { verifyCommand } from "./verify";
 
 const program = new Command("bulkhead").description("check, back up and try out clusters that Bulkhead builds");
 const commands = [
+  initCommand,
   checkCommand,
+  statusCommand,
+  logsCommand,
   verifyCommand,
   blastRadiusCommand,
   reportCommand,

@@ -79,14 +79,19 @@ async function selectedStack(project: string, { optional }: { optional: boolean 
   }
 }
 
-export async function readCluster(stack: Stack): Promise<ClusterOutputs> {
+export async function readClusterIfAny(stack: Stack): Promise<ClusterOutputs | undefined> {
   const printed = await pulumiOutput(stack, ["stack", "output", "--json", "--show-secrets"]);
   const { inventory, kubeconfig } = JSON.parse(printed) as Partial<ClusterOutputs>;
-  if (!Array.isArray(inventory?.nodes) || typeof kubeconfig !== "string") {
+  return Array.isArray(inventory?.nodes) && typeof kubeconfig === "string" ? { inventory, kubeconfig } : undefined;
+}
+
+export async function readCluster(stack: Stack): Promise<ClusterOutputs> {
+  const outputs = await readClusterIfAny(stack);
+  if (!outputs) {
     throw new Error(
       "The stack has no `inventory` and `kubeconfig` outputs. Let `pulumi up` finish once; " +
         "a program of your own must export both from its Cluster.",
     );
   }
-  return { inventory, kubeconfig };
+  return outputs;
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { addonsSchema } from "../components/plan/addons";
 import { address, text } from "../components/plan/fields";
 import { clusterProblems, nodeSchema } from "../components/plan/nodes";
 import { authoritySchema } from "../components/plan/pem";
@@ -6,7 +7,9 @@ import { parseEach, refuse, type Problem } from "../components/plan/problems";
 import { clusterSettingsSchema } from "../components/plan/settings";
 import { hostKey, sshHostShape, sshSchema } from "../components/plan/ssh";
 import { azureConfigSchema } from "./azure";
-import { type SshTarget, findHostKeys, knownHostsPath } from "./host-keys";
+import { type SshTarget, findHostKeys } from "./host-keys";
+import { readManifestFiles } from "./manifest-files";
+import { projectPath } from "./project-path";
 
 const sshNodeSchema = z.strictObject({
   name: nodeSchema.shape.name,
@@ -18,6 +21,12 @@ const sshNodeSchema = z.strictObject({
   ...nodeSchema.omit({ name: true }).shape,
 });
 
+const filePath = text.pipe(z.string().min(1, "Give a file's path, or remove the key."));
+
+const stackAddonsSchema = addonsSchema.extend({
+  manifestFiles: z.array(filePath).default([]).describe("Files of more such objects, from the folder of `Pulumi.yaml`."),
+});
+
 const stackSshSchema = sshSchema.extend({
   bastion: sshSchema.shape.bastion
     .unwrap()
@@ -25,8 +34,7 @@ const stackSshSchema = sshSchema.extend({
       hostKey: hostKey.optional().describe("Its Ed25519 or ECDSA public key, unless `ssh.knownHostsFile` has it."),
     })
     .optional(),
-  knownHostsFile: text
-    .pipe(z.string().min(1, "Give a file's path, or remove the key."))
+  knownHostsFile: filePath
     .optional()
     .describe(
       "A `known_hosts` file or saved `ssh-keyscan` output, from the folder of `Pulumi.yaml`. It serves every host that has no `hostKey`.",
@@ -35,6 +43,7 @@ const stackSshSchema = sshSchema.extend({
 
 /** The one source of the checks, the editors' JSON Schema and docs/config.md. */
 export const stackConfigSchema = clusterSettingsSchema.extend({
+  addons: stackAddonsSchema.prefault({}),
   nodes: z.array(sshNodeSchema).optional().describe("Your own hosts."),
   ssh: stackSshSchema.prefault({}),
   azure: azureConfigSchema,
@@ -44,8 +53,9 @@ export const stackConfigSchema = clusterSettingsSchema.extend({
 type ParsedConfig = z.output<typeof stackConfigSchema>;
 type ParsedNode = z.output<typeof sshNodeSchema>;
 
-/** With every host key found. */
-export type StackConfig = Omit<ParsedConfig, "nodes" | "ssh"> & {
+/** With every file read. */
+export type StackConfig = Omit<ParsedConfig, "addons" | "nodes" | "ssh"> & {
+  addons: z.output<typeof addonsSchema>;
   nodes?: (ParsedNode & { hostKey: string })[];
   ssh: z.output<typeof sshSchema>;
 };
@@ -98,12 +108,17 @@ export function readStackConfig(given: Record<string, unknown>, projectFolder = 
     const nodes = given.nodes.map((node) => parseEach(sshNodeSchema, Object(node)).value);
     acrossKeys.push(...clusterProblems(value, nodes));
     if (value.ssh) {
-      const file = value.ssh.knownHostsFile && knownHostsPath(value.ssh.knownHostsFile, projectFolder);
+      const file = value.ssh.knownHostsFile && projectPath(value.ssh.knownHostsFile, projectFolder);
       const found = findHostKeys(sshTargets(value.ssh, nodes), file);
       acrossKeys.push(...found.problems);
       hostKeys = found.keys;
     }
   }
-  refuse([...problems, ...acrossKeys]);
-  return withHostKeys(value as ParsedConfig, hostKeys);
+  const { manifestFiles, ...addons } = value.addons ?? stackAddonsSchema.parse({});
+  const files = readManifestFiles(manifestFiles, projectFolder);
+  refuse([...problems, ...acrossKeys, ...files.problems]);
+  return {
+    ...withHostKeys(value as ParsedConfig, hostKeys),
+    addons: { ...addons, manifests: [...addons.manifests, ...files.texts] },
+  };
 }

@@ -1,8 +1,8 @@
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
 import { KnownHosts } from "../components/plan/known-hosts";
 import type { Problem } from "../components/plan/problems";
+import { unreadable } from "./project-path";
 
 /** A machine that SSH dials: a node or the bastion. */
 export interface SshTarget {
@@ -15,19 +15,13 @@ export interface SshTarget {
 }
 
 /** For a lost node, which is never dialled and which a new scan cannot find. It is SHA-256 of "lost": nobody holds it. */
-const placeholderKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIHb3XmEp/jATW9RNgKt8xG/bqBkHdY3ICPPiUXvu8rHp";
-
-export function knownHostsPath(file: string, projectFolder: string): string {
-  return file.startsWith("~/") ? path.join(os.homedir(), file.slice(2)) : path.resolve(projectFolder, file);
-}
+export const placeholderKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIHb3XmEp/jATW9RNgKt8xG/bqBkHdY3ICPPiUXvu8rHp";
 
 function readKnownHosts(file: string): KnownHosts | Problem {
   try {
     return new KnownHosts(fs.readFileSync(file, "utf8"));
   } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
-    const reason = code ? `It cannot be read (${code}). Give a file's path from the folder of Pulumi.yaml.` : message;
-    return { key: "ssh.knownHostsFile", message: `${file}: ${reason}` };
+    return { key: "ssh.knownHostsFile", message: `${file}: ${unreadable(error)}` };
   }
 }
 

@@ -15,7 +15,7 @@ jobs:
     if: vars.BULKHEAD_STACK != '' && github.ref == 'refs/heads/main'
     runs-on: ${{ vars.BULKHEAD_RUNNER || 'ubuntu-24.04' }}
     timeout-minutes: 300
-    environment: production
+    environment: ${{ vars.BULKHEAD_ENVIRONMENTS != 'none' && 'production' || '' }}
     concurrency: deploy
     permissions:
       contents: read
@@ -24,11 +24,11 @@ jobs:
       STACK: ${{ vars.BULKHEAD_STACK }}
     steps:
       # The branch and not the commit: running an old job again must not put an old config back.
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@fbc6f3992d24b796d5a048ff273f7fcc4a7b6c09 # v5.1.0
         with:
           ref: main
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@49933ea5288caeca8642d1e84afbd3f7d6820020 # v4.4.0
         with:
           node-version: 22
       - run: npm run build
@@ -36,6 +36,7 @@ jobs:
         with:
           backend-url: ${{ vars.PULUMI_BACKEND_URL }}
           organization: ${{ vars.PULUMI_ORGANIZATION }}
+          user: ${{ vars.PULUMI_USER }}
           azure-client-id: ${{ vars.AZURE_CLIENT_ID }}
           azure-tenant-id: ${{ vars.AZURE_TENANT_ID }}
           azure-subscription-id: ${{ vars.AZURE_SUBSCRIPTION_ID }}
@@ -48,7 +49,7 @@ jobs:
           pulumi up --yes --suppress-outputs --stack "$STACK" "${policy[@]}"
       # The Azure CLI cannot renew its login, and an upgrade may outlast it.
       - if: vars.AZURE_CLIENT_ID != ''
-        uses: azure/login@v2
+        uses: azure/login@7184910d9eb2b1c5e48f7073824a90609bb9b6d6 # v2.3.1
         with:
           client-id: ${{ vars.AZURE_CLIENT_ID }}
           tenant-id: ${{ vars.AZURE_TENANT_ID }}

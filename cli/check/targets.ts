@@ -5,7 +5,7 @@ import path from "node:path";
 import { text } from "node:stream/consumers";
 import type { SurveyOffer } from "../../components/cluster/offer-survey";
 import type { HostAccess } from "../../components/plan/inventory";
-import { redact } from "../report/redact";
+import { redact } from "../../components/plan/redact";
 import { withScratchFolder } from "../scratch";
 import type { PulumiResult, Stack } from "../stack";
 

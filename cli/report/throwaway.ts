@@ -5,7 +5,7 @@ import path from "node:path";
 import { pathToFileURL } from "node:url";
 import sshpk from "sshpk";
 import YAML from "yaml";
-import { knownHostsPath } from "../../stacks/host-keys";
+import { projectPath } from "../../stacks/project-path";
 import { findLab } from "../lab";
 import { type NamedStack, ownStack, pulumiOutput, type Stack } from "../pulumi";
 import { withScratchFolder } from "../scratch";
@@ -49,9 +49,10 @@ function readConfig(project: Project, name: string): MadeUpConfig {
   if (!fs.existsSync(file)) throw new Error(`There is no ${file}. Name a stack whose config is in the repository.`);
   const madeUpConfig = withoutSecrets(readYaml<{ config: Config }>(file).config ?? {}, project.name);
   // The throwaway stack has a project folder of its own.
-  const ssh = madeUpConfig.config[`${project.name}:ssh`] as Config | undefined;
-  if (typeof ssh?.knownHostsFile === "string")
-    ssh.knownHostsFile = knownHostsPath(ssh.knownHostsFile.trim(), project.folder);
+  const absolute = (file: unknown): unknown => (typeof file === "string" ? projectPath(file.trim(), project.folder) : file);
+  const [ssh, addons] = ["ssh", "addons"].map((key) => madeUpConfig.config[`${project.name}:${key}`] as Config | undefined);
+  if (ssh?.knownHostsFile) ssh.knownHostsFile = absolute(ssh.knownHostsFile);
+  if (Array.isArray(addons?.manifestFiles)) addons.manifestFiles = addons.manifestFiles.map(absolute);
   return madeUpConfig;
 }
 
@@ -116,6 +117,7 @@ function madeUp(name: string): string {
   if (/privateKey\w*$/i.test(name)) return sshpk.generatePrivateKey("ecdsa").toString("pkcs8");
   if (/authorizedKeys|(host|public)Key$/i.test(name))
     return sshpk.generatePrivateKey("ecdsa").toPublic().toString("ssh");
+  if (name.startsWith("addons.manifests") && name.endsWith("]")) return "# Made up.";
   if (/url$|repository$|mirror/i.test(name)) return "https://made-up.invalid";
   return "made-up";
 }

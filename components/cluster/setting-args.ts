@@ -17,6 +17,8 @@ export interface PodNetworkArgs {
   antiSpoofing?: Flag;
   /** `wireguard` encrypts pod traffic between nodes. `none` by default. */
   encryption?: "none" | "wireguard";
+  /** false leaves out kube-proxy, for a CNI that replaces it. Needs `type: none`. */
+  kubeProxy?: Flag;
   /** Addresses of former nodes that may reach the cluster again. */
   neverCutOff?: string[];
 }

@@ -1,7 +1,7 @@
 // The places that scheduled backups are sent to.
-import { X509Certificate } from "node:crypto";
 import { z } from "zod";
-import { flag, integer, pem, text, url } from "./fields";
+import { flag, integer, text, url } from "./fields";
+import { certificatesPem } from "./pem";
 
 /** One page of a listing holds more than this, so pruning needs no second. */
 export const maxKept = 500;
@@ -16,14 +16,6 @@ const plainUrl = (protocol: RegExp): z.ZodType<string, string> =>
 
 const credential = text.pipe(z.string().regex(/^[!-~]+$/, "Give it on one line, with no spaces."));
 
-function isCertificate(certPem: string): boolean {
-  try {
-    return new X509Certificate(certPem).raw.length > 0;
-  } catch {
-    return false;
-  }
-}
-
 const sharedShape = {
   prefix: text
     .transform((value) => value.replace(/^\/+|\/+$/g, ""))
@@ -33,8 +25,7 @@ const sharedShape = {
   keep: integer(1, maxKept)
     .optional()
     .describe("How many each control plane keeps there. Unset, none is deleted, and the right to write is enough."),
-  caCertPem: pem
-    .refine(isCertificate, "Give the contents of a PEM certificate.")
+  caCertPem: certificatesPem
     .optional()
     .describe("The server's CA, if it is private."),
 };

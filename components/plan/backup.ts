@@ -5,6 +5,7 @@ import { CronError, longestGapMinutes, onCalendar, parseCron } from "./cron";
 import { integer, text } from "./fields";
 import { type Problem, refuse } from "./problems";
 import type { ClusterSettings } from "./settings";
+import { nodeSubnetsOf } from "./subnets";
 
 /** As long as one run may take. */
 const GRACE_MINUTES = 60;
@@ -52,10 +53,11 @@ const timerUnit = (expression: string): string =>
     "WantedBy=timers.target",
   ].join("\n");
 
-function proxyOptions({ httpProxy, nodeSubnet }: ClusterSettings): Record<string, string> {
+function proxyOptions(settings: ClusterSettings): Record<string, string> {
+  const { httpProxy } = settings;
   if (!httpProxy) return {};
   // curl takes a domain for all the names under it, and knows no star but a lone one.
-  const direct = ["localhost", "127.0.0.1", nodeSubnet ?? [], httpProxy.noProxy].flat();
+  const direct = ["localhost", "127.0.0.1", nodeSubnetsOf(settings), httpProxy.noProxy].flat();
   const noproxy = direct.includes("*") ? "*" : direct.map((name) => name.replace(/^\*\./, "")).join(",");
   return { proxy: httpProxy.url, noproxy };
 }

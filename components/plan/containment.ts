@@ -28,6 +28,9 @@ export function containmentWarning(settings: ClusterSettings, edition: number = 
 }
 
 export function containmentProblems({ podNetwork, networkPolicy }: Partial<ClusterSettings>): Problem[] {
+  if (podNetwork?.type === "routed" && podNetwork.kubeProxy === false) {
+    return [{ key: "podNetwork.kubeProxy", message: "With `routed`, no Service would work without it. Remove this." }];
+  }
   if (podNetwork?.type !== "none") return [];
   const asked = {
     "networkPolicy.enforce": networkPolicy?.enforce,

@@ -1,4 +1,5 @@
 // A cron expression in UTC, as a systemd timer runs it.
+import { CronExpressionParser } from "cron-parser";
 
 /** The values that each field takes, lowest first. Sunday is 0. */
 export interface Cron {
@@ -9,26 +10,9 @@ export interface Cron {
   weekdays: number[];
 }
 
-interface Field {
-  title: string;
-  first: number;
-  last: number;
-  /** From `first` on. */
-  names?: string[];
-}
-
 export class CronError extends Error {}
 
 const weekdayNames = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
-const monthNames = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-
-const fields: Field[] = [
-  { title: "minute", first: 0, last: 59 },
-  { title: "hour", first: 0, last: 23 },
-  { title: "day of the month", first: 1, last: 31 },
-  { title: "month", first: 1, last: 12, names: monthNames },
-  { title: "day of the week", first: 0, last: 7, names: weekdayNames },
-];
 
 const shorthands = new Map([
   ["hourly", "0 * * * *"],
@@ -39,23 +23,16 @@ const shorthands = new Map([
 
 const DAY_MINUTES = 24 * 60;
 
-function valuesOf(part: string, { title, first, last, names = [] }: Field): number[] {
-  const [whole, from, to, step] = /^(?:\*|(\w+)(?:-(\w+))?)(?:\/(\d+))?$/.exec(part) ?? [];
-  const read = (word: string): number => {
-    const value = /^\d+$/.test(word) ? Number(word) : names.indexOf(word) + first;
-    if (value >= first && value <= last) return value;
-    throw new CronError(`${word} is no ${title}. Give ${first} to ${last}.`);
-  };
-  if (!whole) throw new CronError(`Write the ${title} as *, a number, a range or a step, with commas between.`);
-  const start = from ? read(from) : first;
-  const end = to === "sun" && start > 0 ? read("7") : to ? read(to) : from && !step ? start : last;
-  const stride = Number(step ?? 1);
-  if (end < start) throw new CronError(`The ${title} ${part} runs backwards. Write it as two ranges.`);
-  if (stride < 1 || stride > last) throw new CronError(`The step of the ${title} must be 1 to ${last}.`);
-  return Array.from({ length: Math.floor((end - start) / stride) + 1 }, (_, index) => start + index * stride);
+function readFields(words: string[]): Cron {
+  try {
+    const { minute, hour, dayOfMonth, month, dayOfWeek } = CronExpressionParser.parse(words.join(" ")).fields;
+    const numbers = ({ values }: { values: unknown[] }): number[] => values.map(Number);
+    const weekdays = [...new Set(numbers(dayOfWeek).map((day) => day % 7))].sort();
+    return { minutes: numbers(minute), hours: numbers(hour), days: numbers(dayOfMonth), months: numbers(month), weekdays };
+  } catch (error) {
+    throw new CronError(`${(error as Error).message}.`);
+  }
 }
-
-const distinct = (values: number[]): number[] => [...new Set(values)].sort((a, b) => a - b);
 
 /** The days on which it runs, counted through the 28 years after which the calendar repeats, and a few more. */
 function runningDays({ days, months, weekdays }: Cron): number[] {
@@ -71,13 +48,15 @@ function runningDays({ days, months, weekdays }: Cron): number[] {
 export function parseCron(expression: string): Cron {
   const typed = expression.trim().toLowerCase();
   const words = (shorthands.get(typed.replace(/^@/, "")) ?? typed).split(/\s+/);
-  if (words.length !== fields.length) {
+  if (words.length !== 5) {
     throw new CronError('Give hourly, daily, weekly, monthly, or cron\'s five fields in UTC, such as "30 2 * * *".');
   }
-  const [minutes = [], hours = [], days = [], months = [], weekdays = []] = fields.map((field, index) =>
-    distinct(words[index]!.split(",").flatMap((part) => valuesOf(part, field))),
-  );
-  const cron = { minutes, hours, days, months, weekdays: distinct(weekdays.map((day) => day % 7)) };
+  // The parser knows more than a timer does, and would pick H at random.
+  if (!words.every((word) => /^([0-9*,/-]|[a-z]{3})+$/.test(word))) {
+    throw new CronError("Write each field as *, a number, a name, a range or a step, with commas between.");
+  }
+  const cron = readFields(words);
+  const { minutes, hours, days } = cron;
   // Some crons run on the days that match both, and some on those that match either.
   if (days.length < 31 && cron.weekdays.length < 7) {
     throw new CronError("Give days of the month or days of the week, and leave the other as *.");

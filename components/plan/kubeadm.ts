@@ -78,6 +78,7 @@ export function clusterConfiguration(settings: ClusterSettings): object {
     networking: { podSubnet: settings.podSubnet, serviceSubnet: settings.serviceSubnet, dnsDomain: settings.dnsDomain },
     etcd: { local: { imageTag: settings.etcd.imageTag, extraArgs: unlessEmpty(asList(settings.etcd.extraArgs)) } },
     dns: { imageTag: settings.dns.imageTag },
+    ...(settings.podNetwork.kubeProxy === false && { proxy: { disabled: true } }),
     apiServer: {
       certSANs: [...new Set(["127.0.0.1", ...external, ...settings.apiServer.certSANs])],
       extraArgs: asList(apiServerArgs(settings)),

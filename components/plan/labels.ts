@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { oneOf, text } from "./fields";
 
+export const controlPlaneRole = "node-role.kubernetes.io/control-plane";
+
 const word = "[A-Za-z0-9]([\\w.-]{0,61}[A-Za-z0-9])?";
 const labelKey = z
   .string()

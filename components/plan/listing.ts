@@ -21,6 +21,7 @@ export interface Secrets {
 
 /** Text anywhere else is hidden, so a new setting is secret until it is listed here. */
 const open = `
+  addons.images backup.schedule backup.recipients extraNodeSubnets sysctls
   access adminKubeconfig allowWorkerRemoval apiServer.certSANs apiServer.extraArgs azure containerd controlPlaneController
   controlPlaneEndpoint controllerManager.extraArgs dns dnsDomain etcd externalEndpoint httpProxy ignorePreflightErrors
   imageRepository kubeProxy kubelet kubernetesVersion labels networkPolicy nodeSubnet oidc packages podNetwork podSubnet

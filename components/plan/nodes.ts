@@ -1,11 +1,10 @@
 import { z } from "zod";
-import { addonProblems } from "./addons";
 import { auditProblems } from "./audit";
 import { authorizedKeysSchema } from "./authorized-keys";
 import { backupProblems } from "./backup";
 import { containmentProblems } from "./containment";
 import { address, dnsName, flag, integer, maxNodes, oneOf } from "./fields";
-import { labelsSchema, taintsSchema, type Taint } from "./labels";
+import { controlPlaneRole, labelsSchema, taintsSchema, type Taint } from "./labels";
 import type { Problem } from "./problems";
 import { addressProblem, rangeProblems } from "./ranges";
 import type { ClusterSettings } from "./settings";
@@ -30,8 +29,6 @@ export const nodeSchema = z.strictObject({
 
 export type NodeSettings = z.output<typeof nodeSchema>;
 export type PlannedNode = NodeSettings & { address: string };
-
-const controlPlaneRole = "node-role.kubernetes.io/control-plane";
 
 export function labelsOf(node: NodeSettings): Record<string, string> {
   return {
@@ -69,7 +66,6 @@ export function clusterProblems(settings: Partial<ClusterSettings>, nodes: Parti
     ...containmentProblems(settings),
     ...trustProblems(settings),
     ...auditProblems(settings),
-    ...addonProblems(settings),
     ...backupProblems(settings),
     ...topologyProblems(settings, nodes),
     ...repeats(nodes, "name", ", in lower case"),

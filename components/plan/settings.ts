@@ -106,6 +106,7 @@ export const clusterSettingsSchema = z.strictObject({
           "Drop pod traffic with a forged sender. On in a new cluster, and with `networkPolicy.enforce: true`.",
         ),
       encryption: oneOf(["none", "wireguard"]).default("none").describe("Encrypts pod traffic between nodes."),
+      kubeProxy: flag.optional().describe("false leaves out kube-proxy, for a CNI that replaces it. Needs `none`."),
       neverCutOff: z.array(address).default([]).describe("Addresses of former nodes that may reach the cluster again."),
     })
     .prefault({}),

@@ -128,6 +128,7 @@ export function settleSettings(settings: ClusterSettings): Values {
   const { kubernetesVersion, imageRepository, dns, repair } = settings;
   return {
     ADDONS_REVISION: digest(kubernetesVersion, imageRepository, dns, kubeProxyConfiguration(settings), repair),
+    KUBE_PROXY: String(settings.podNetwork.kubeProxy ?? true),
     DRAIN_TIMEOUT: String(settings.drainTimeoutSeconds),
     WRITING_KEY: String(writingKey(settings)),
     REPAIR: repair,

@@ -9,7 +9,7 @@ import { virtualIpSurvey } from "./virtual-ip";
 export function surveySettings(settings: ClusterSettings): Record<string, string> {
   const { kubernetesVersion, podNetwork, kubelet, dns } = settings;
   const routed = podNetwork.type === "routed";
-  const proxyMode = String(settings.kubeProxy.mode ?? "nftables");
+  const proxyMode = podNetwork.kubeProxy === false ? "" : String(settings.kubeProxy.mode ?? "nftables");
   const containerd = containerdVersions(kubernetesVersion);
   return {
     IGNORE_PREFLIGHT: settings.ignorePreflightErrors.join(","),

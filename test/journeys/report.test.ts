@@ -51,7 +51,8 @@ describe("a report on a stack with a history", () => {
       controlPlaneController: {},
     });
     expect(exitCode).toBe(0);
-    expect(markdown.match(/^### .*/gm)).toEqual(["### Destructive changes", "### Other changes"]);
+    expect(markdown.match(/^### .*/gm)).toEqual(["### Destructive changes", "### Settings", "### Other changes"]);
+    expect(markdown.split("\n")[2]).toBe("- **1 node is wiped**, with its local data: `w2`");
     expect(section("Destructive changes")).toEqual([
       "- **Drain, remove and wipe** workers: `w2`",
       "- **Remove every SSH key** of `root`: `cp1`, `w1`",
@@ -88,6 +89,29 @@ describe("a report on a stack with a history", () => {
       "- **Drain** workers in turn, to reboot: `w1`, `w2`",
       "- **Stop managing** the SSH keys of `ops`; those that Bulkhead wrote go: `cp1`, `w1`, `w2`",
     ]);
+  });
+
+  const opening = (markdown: string) => markdown.split("\n\n")[1]!.split("\n");
+
+  test("names a setting's old and new value and what restarts, and hides a secret", async () => {
+    const { markdown, section } = await reportOn({
+      kubelet: { maxPods: 2, allowedUnsafeSysctls: ["kernel.*"] },
+      registries: { "r.example": { username: "u", password: "hush-hush" } },
+    });
+    expect(opening(markdown)).toContain("- **The kubelet restarts** on 3 nodes, with no drain: `cp1`, `w1`, `w2`");
+    expect(section("Settings")).toEqual(
+      expect.arrayContaining([
+        '- `kubelet.allowedUnsafeSysctls` unset → `["kernel.*"]`',
+        "- `kubelet.maxPods` unset → `2`",
+        expect.stringMatching(/password` is set \(not shown\)/),
+      ]),
+    );
+    expect(markdown).not.toContain("hush");
+  });
+
+  test("opens with the worst consequence", async () => {
+    expect(opening((await reportOn({ nodes: [cp1] })).markdown)[0]).toContain("**No worker remains.**");
+    expect(opening((await reportOn({ apiServer: { extraArgs: { v: 2 } } })).markdown)[0]).toContain("**The API pauses**");
   });
 
   const weakKey = "<img> [a](b) @team";

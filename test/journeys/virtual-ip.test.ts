@@ -51,7 +51,7 @@ describeInLab("a virtual IP as controlPlaneEndpoint", () => {
   test("it leaves a live machine whose API server hangs, and comes back", async () => {
     const apiServer = (await cluster.on("cp3", "pgrep -x kube-apiserver")).trim();
     await cluster.on("cp3", `kill -STOP ${apiServer}`);
-    console.log(`Hung API server: ${await expectHolder(cluster, "cp2", all)} s`);
+    await expectHolder(cluster, "cp2", all);
     await cluster.on("cp3", `kill -CONT ${apiServer}`);
     await expectHolder(cluster, "cp3", all);
   });
@@ -69,7 +69,7 @@ describeInLab("a virtual IP as controlPlaneEndpoint", () => {
     await expectHolder(cluster, "cp3", all);
 
     await powerOff(cluster.name("cp3"));
-    console.log(`Power cut, with a forger: ${await expectHolder(cluster, "cp2", ["cp1", "cp2"])} s`);
+    await expectHolder(cluster, "cp2", ["cp1", "cp2"]);
     await stop();
   });
 
@@ -77,7 +77,7 @@ describeInLab("a virtual IP as controlPlaneEndpoint", () => {
     await powerOn(cluster.name("cp3"));
     await expectHolder(cluster, "cp3", all, 120);
     await powerOff(cluster.name("cp3"));
-    console.log(`Power cut: ${await expectHolder(cluster, "cp2", ["cp1", "cp2"])} s`);
+    await expectHolder(cluster, "cp2", ["cp1", "cp2"]);
   });
 
   test("the dead one is replaced, with no restart of the others' keepalived", async () => {

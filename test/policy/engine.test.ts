@@ -84,7 +84,8 @@ describe("packed, and installed in an empty folder", () => {
 
   beforeAll(async () => {
     folder = fs.mkdtempSync(path.join(scratch, "organisation-"));
-    const packed = await execa("npm", ["pack", "--silent", "--pack-destination", scratch], {
+    // As `pulumi policy publish` calls it, which takes all of the output for a file's name.
+    const packed = await execa("npm", ["pack", "--loglevel=error", "--pack-destination", scratch], {
       cwd: path.join(root, "policy"),
     });
     fs.writeFileSync(path.join(folder, "package.json"), JSON.stringify({ name: "ours", version: "1.0.0" }));

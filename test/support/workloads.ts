@@ -73,3 +73,17 @@ export async function expectReach(cluster, from, to) {
 export async function secretValue(cluster, name) {
   return Buffer.from((await cluster.get("secret", name)).data.value, "base64").toString();
 }
+
+export const claim = (name) => ({
+  apiVersion: "v1",
+  kind: "PersistentVolumeClaim",
+  metadata: { name },
+  spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "10Mi" } } },
+});
+
+/** Mounts a claim at /data. */
+export const withVolume = (spec, claimName) => ({
+  ...spec,
+  containers: [{ ...spec.containers[0], volumeMounts: [{ name: "data", mountPath: "/data" }] }],
+  volumes: [{ name: "data", persistentVolumeClaim: { claimName } }],
+});

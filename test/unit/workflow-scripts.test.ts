@@ -2,6 +2,7 @@ import execa from "execa";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 
 const scripts = path.join(__dirname, "../../.github/scripts");
 let folder: string;
@@ -73,4 +74,27 @@ describe("comment.sh", () => {
     expect(await finish("Policy", "bbb", "newer")).toEqual(["newer"]);
     expect(await finish("Preview", "aaa", "stale")).toEqual(["newer"]);
   });
+});
+
+test("federated-token.sh keeps a fresh token in its file, and ends when the file goes", async () => {
+  write("bin/curl", `#!/bin/bash\necho "$* $(cat)" >>calls; echo "{\\"value\\":\\"token-$(wc -l <calls)\\"}"`);
+  const env = { ACTIONS_ID_TOKEN_REQUEST_URL: "url?a", ACTIONS_ID_TOKEN_REQUEST_TOKEN: "hush" };
+  await run(path.join(scripts, "../actions/open-stack/federated-token.sh"), [at("token"), "0.5"], env);
+  const token = () => fs.readFileSync(at("token"), "utf8");
+  const first = token();
+  while (token() === first) await sleep(20);
+  expect([first, token()]).toEqual([expect.stringMatching(/^token-\d+$/), expect.stringMatching(/^token-\d+$/)]);
+  expect(fs.statSync(at("token")).mode & 0o777).toBe(0o600);
+  expect(fs.readFileSync(at("calls"), "utf8")).toMatch(/^[^\n]* -H @- url\?a&audience=\S+ Authorization: Bearer hush\n/);
+  fs.rmSync(at("token"));
+  await sleep(1200);
+  expect(fs.existsSync(at("token"))).toBe(false);
+});
+
+test("every action is pinned by commit", () => {
+  const github = path.dirname(scripts);
+  const files = fs.readdirSync(github, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".yml"));
+  const used = files.flatMap((file) => fs.readFileSync(path.join(github, file), "utf8").match(/(?<=uses: )[^.].*/g) ?? []);
+  expect(used.length).toBeGreaterThan(10);
+  expect(used.filter((action) => !/@[0-9a-f]{40} # v\d/.test(action))).toEqual([]);
 });

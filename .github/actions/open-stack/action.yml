@@ -5,6 +5,8 @@ inputs:
     description: Where the state is. Empty means Pulumi Cloud.
   organization:
     description: The organisation on Pulumi Cloud.
+  user:
+    description: The user on Pulumi Cloud, whose Individual edition gives personal tokens alone.
   azure-client-id:
     description: The Azure identity that trusts this job's environment.
   azure-tenant-id:
@@ -14,22 +16,25 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: pulumi/actions@v6
+    - uses: pulumi/actions@8582a9e8cc630786854029b4e09281acd6794b58 # v6.6.1
       with:
         pulumi-version: 3.248.0
     - if: inputs.backend-url == ''
-      uses: pulumi/auth-actions@v1
+      uses: pulumi/auth-actions@1c89817aab0c66407723cdef72b05266e7376640 # v1.0.1
       with:
-        organization: ${{ inputs.organization }}
-        requested-token-type: urn:pulumi:token-type:access_token:organization
+        organization: ${{ inputs.organization || inputs.user }}
+        requested-token-type: urn:pulumi:token-type:access_token:${{ inputs.user != '' && 'personal' || 'organization' }}
+        scope: ${{ inputs.user != '' && format('user:{0}', inputs.user) || '' }}
+        # Seconds: as long as a job may run.
+        token-expiration: 18000
     - if: inputs.backend-url != ''
       shell: bash
       env:
         BACKEND_URL: ${{ inputs.backend-url }}
       run: echo "PULUMI_BACKEND_URL=$BACKEND_URL" >>"$GITHUB_ENV"
-    # State in blob storage and `bulkhead verify` go through the Azure CLI.
+    # `bulkhead verify` goes through the Azure CLI.
     - if: inputs.azure-client-id != ''
-      uses: azure/login@v2
+      uses: azure/login@7184910d9eb2b1c5e48f7073824a90609bb9b6d6 # v2.3.1
       with:
         client-id: ${{ inputs.azure-client-id }}
         tenant-id: ${{ inputs.azure-tenant-id }}
@@ -43,3 +48,13 @@ runs:
         ARM_TENANT_ID: ${{ inputs.azure-tenant-id }}
         ARM_SUBSCRIPTION_ID: ${{ inputs.azure-subscription-id }}
       run: env | grep '^ARM_' >>"$GITHUB_ENV"
+    # So does the engine, for state in blob storage and keys in a vault.
+    - if: inputs.azure-client-id != ''
+      shell: bash
+      env:
+        AZURE_CLIENT_ID: ${{ inputs.azure-client-id }}
+        AZURE_TENANT_ID: ${{ inputs.azure-tenant-id }}
+        AZURE_FEDERATED_TOKEN_FILE: ${{ runner.temp }}/azure-token
+      run: |
+        bash "$GITHUB_ACTION_PATH/federated-token.sh" "$AZURE_FEDERATED_TOKEN_FILE"
+        env | grep -E '^AZURE_(CLIENT_ID|TENANT_ID|FEDERATED_TOKEN_FILE)=' >>"$GITHUB_ENV"

@@ -108,17 +108,19 @@ has_kube_proxy() {
 install_addons() {
   local running=false
   if has_kube_proxy; then running=true; fi
-  if $running && [[ ! -f Corefile ]]; then
+  if { $running || [[ $KUBE_PROXY == false ]]; } && [[ ! -f Corefile ]]; then
     quietly kube -n kube-system delete configmap -l bulkhead/corefile
   fi
   # Before, so that CoreDNS starts with it; after, because kubeadm may migrate it.
   apply_corefile
   within 60 install_coredns
-  within 60 kubeadm init phase addon kube-proxy --config "$state/kubeadm.yaml"
-  if $running; then
-    apply_corefile
-    quietly kube -n kube-system rollout restart daemonset kube-proxy
+  if $running || [[ $KUBE_PROXY == false ]]; then apply_corefile; fi
+  if [[ $KUBE_PROXY == false ]]; then
+    within 60 kube -n kube-system delete --ignore-not-found daemonset,configmap,serviceaccount kube-proxy
+    return
   fi
+  within 60 kubeadm init phase addon kube-proxy --config "$state/kubeadm.yaml"
+  if $running; then quietly kube -n kube-system rollout restart daemonset kube-proxy; fi
 }
 
 rewrite_secrets() {

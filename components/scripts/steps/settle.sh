@@ -9,6 +9,8 @@ source /usr/local/lib/bulkhead/network-list.sh
 source /usr/local/lib/bulkhead/access.sh
 # shellcheck source=../lib/backups.sh
 source /usr/local/lib/bulkhead/backups.sh
+# shellcheck source=../lib/optional-addons.sh
+source /usr/local/lib/bulkhead/optional-addons.sh
 
 # Before they are set, or those of an interrupted step would pass for somebody else's and never be removed.
 claim_labels_and_taints() {
@@ -79,12 +81,14 @@ remove_undeclared_nodes() {
 
 # Installing them restarts kube-proxy, so a newer bundle does it only if it has another way of installing them.
 converge_addons() {
-  local script known
+  local script known revision
   script=$(sha256sum <"$toolkit/addons.sh" | cut -c-16)
   known=$(mark_of addons-script)
   [[ -z $known || $known == "$script" ]] || set_mark addons unfinished
   [[ $known == "$script" ]] || set_mark addons-script "$script"
-  once_for addons "$ADDONS_REVISION$(coredns_revision)" install_addons
+  revision=$ADDONS_REVISION$(coredns_revision)
+  [[ $KUBE_PROXY == true ]] || revision+=-no-proxy
+  once_for addons "$revision" install_addons
 }
 
 read_roster
@@ -104,3 +108,4 @@ wait_for_roster
 wait_for_followers
 check_pod_network
 converge_backups
+converge_optional_addons

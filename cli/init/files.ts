@@ -1,0 +1,47 @@
+// Where the new stack goes.
+import fs from "node:fs";
+import path from "node:path";
+import YAML from "yaml";
+import { packageRoot } from "../../components/package-files";
+import { findProject, type Project, readYaml } from "../report/project";
+
+const program = 'module.exports = require("bulkhead/stack");\n';
+const programFile = "index.js";
+
+function runsTheStack({ main }: Project): boolean {
+  if (main.startsWith(path.join(packageRoot, "dist", "stacks"))) return true;
+  return fs.statSync(main, { throwIfNoEntry: false })?.isFile() === true && fs.readFileSync(main, "utf8").includes("bulkhead/stack");
+}
+
+/** Throws if writing there would lose something, or would have no effect. */
+export function checkRoom(folder: string, stack: string): void {
+  const project = findProject(folder);
+  if (!project) {
+    if (fs.existsSync(path.join(folder, programFile))) throw new Error(`${programFile} is in the way. Use another folder.`);
+    return;
+  }
+  if (!runsTheStack(project)) {
+    throw new Error(`${project.file} has a program of its own, which would not read this config. Use another folder.`);
+  }
+  const file = project.configFile(stack);
+  if (fs.existsSync(file) && Object.keys(readYaml<{ config: object }>(file).config ?? {}).length > 0) {
+    throw new Error(`${file} has a config already. Name another stack.`);
+  }
+}
+
+function createProject(folder: string): Project {
+  const project = { name: "bulkhead", runtime: { name: "nodejs", options: { typescript: false } }, main: programFile };
+  fs.writeFileSync(path.join(folder, programFile), program);
+  fs.writeFileSync(path.join(folder, "Pulumi.yaml"), YAML.stringify(project));
+  return findProject(folder)!;
+}
+
+/** Keeps what `pulumi stack init` has put into the file. Gives its path. */
+export function writeStack(folder: string, stack: string, config: object): string {
+  const project = findProject(folder) ?? createProject(folder);
+  const file = project.configFile(stack);
+  const document = YAML.parseDocument(fs.existsSync(file) ? fs.readFileSync(file, "utf8") : "", { version: "1.1" });
+  document.set("config", Object.fromEntries(Object.entries(config).map(([key, value]) => [`${project.name}:${key}`, value])));
+  fs.writeFileSync(file, document.toString({ lineWidth: 0 }));
+  return file;
+}

@@ -1,0 +1,22 @@
+import fs from "node:fs";
+import { manifestSchema } from "../components/plan/addons/manifests";
+import type { Problem } from "../components/plan/problems";
+import { projectPath, unreadable } from "./project-path";
+
+/** The text of each file, for `addons.manifests`. The config itself has too little room for a chart's output. */
+export function readManifestFiles(files: string[], projectFolder: string): { texts: string[]; problems: Problem[] } {
+  const problems: Problem[] = [];
+  const texts = files.flatMap((file, index) => {
+    const complain = (message: string): number =>
+      problems.push({ key: `addons.manifestFiles[${index}]`, message: `${file}: ${message}` });
+    try {
+      const { data, error } = manifestSchema.safeParse(fs.readFileSync(projectPath(file, projectFolder), "utf8"));
+      for (const { message } of error?.issues ?? []) complain(message);
+      return data ?? [];
+    } catch (error) {
+      complain(unreadable(error));
+      return [];
+    }
+  });
+  return { texts, problems };
+}
