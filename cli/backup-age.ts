@@ -14,7 +14,8 @@ const write = (bytes: Bytes, file: string): Promise<void> =>
 
 export async function isEncrypted(file: string): Promise<boolean> {
   const start = await text(fs.createReadStream(file, { end: ARMOR_HEADER.length }));
-  if (start.startsWith(ARMOR_HEADER)) throw new Error(`${file} is in age's text form. Decrypt it with \`age -d\` first.`);
+  if (start.startsWith(ARMOR_HEADER))
+    throw new Error(`${file} is in age's text form. Decrypt it with \`age -d\` first.`);
   return start.startsWith(AGE_HEADER);
 }
 

@@ -37,7 +37,8 @@ function judgeTrust({ trustGeneration: then }: Manifest, { trust }: Inventory): 
   const now = trust?.generation ?? 1;
   const outdated = `The backup is from generation ${then} of trust, and this stack's state is at ${now}. A restore would bring back CAs that were replaced. Use the latest state.`;
   const tokens = `The backup is from generation ${then} of trust, so the ServiceAccount tokens in its Secrets will be refused.`;
-  const pods = "Trust has been rotated. After a restore, restart any pod that has run since before that rotation ended.";
+  const pods =
+    "Trust has been rotated. After a restore, restart any pod that has run since before that rotation ended.";
   return {
     faults: then && then > now ? [outdated] : [],
     notes: [...(then && then < now ? [tokens] : []), ...(now > 1 ? [pods] : [])],
@@ -62,7 +63,11 @@ export async function examineBackup(
     contents = await readContents(path.join(folder, SNAPSHOT), keys);
   } catch (error) {
     if (!(error instanceof UnreadableDatabase)) throw error;
-    return { manifest, notes, faults: [...faults, `The database in ${file} cannot be read through: ${error.message}.`] };
+    return {
+      manifest,
+      notes,
+      faults: [...faults, `The database in ${file} cannot be read through: ${error.message}.`],
+    };
   }
   const problem = keyProblem(file, contents, keys, oldest);
   if (problem && contents.locked.length === contents.encrypted) throw new Error(problem);

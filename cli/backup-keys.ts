@@ -47,7 +47,12 @@ export async function readContents(snapshot: string, keys: EncryptionKey[]): Pro
 }
 
 /** Why some Secrets cannot be read, if so, and what to do. `oldest` is the first key that the stack has not shed. */
-export function keyProblem(file: string, contents: Contents, keys: EncryptionKey[], oldest: number): string | undefined {
+export function keyProblem(
+  file: string,
+  contents: Contents,
+  keys: EncryptionKey[],
+  oldest: number,
+): string | undefined {
   const needed = contents.locked.reduce((highest, number) => Math.max(highest, number), 0);
   if (needed === 0) return undefined;
   const start = `${file} needs encryption key ${needed} for ${contents.locked.length} of its ${contents.encrypted} Secrets`;

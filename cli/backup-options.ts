@@ -4,7 +4,9 @@ import { ageRecipient } from "../components/plan/age";
 const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export const identityOption = (): Option =>
-  new Option("-i, --identity <file>", "the age private key of an encrypted backup; may be repeated").argParser(repeated);
+  new Option("-i, --identity <file>", "the age private key of an encrypted backup; may be repeated").argParser(
+    repeated,
+  );
 
 export const recipientOption = (): Option =>
   new Option(

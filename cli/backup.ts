@@ -104,7 +104,8 @@ function fileAt(target: string, { clusterId }: Inventory, ending: string): strin
 }
 
 async function save(target: string, options: CommandOptions): Promise<void> {
-  if (options.identity) throw new Error("--identity goes with --check. To encrypt, give a public key with --recipient.");
+  if (options.identity)
+    throw new Error("--identity goes with --check. To encrypt, give a public key with --recipient.");
   const named = options.recipient && checkedRecipients(options.recipient);
   const { inventory } = await readCluster(await findStack(options));
   const recipients = options.encrypt ? (named ?? inventory.backup?.recipients ?? []) : [];

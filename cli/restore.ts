@@ -119,11 +119,18 @@ export function restoreCommand(): Command {
     .argument("[pulumi-args...]", "after --, options for `pulumi preview` and `pulumi up`")
     .addOption(identityOption())
     .option("-y, --yes", "do not ask after the preview")
-    .action(async (file: string, pulumiArgs: string[], options: StackOptions & { yes?: boolean; identity?: string[] }) => {
-      const stack = await findStack(options);
-      if (!options.yes && !process.stdin.isTTY) throw new Error("There is no terminal to ask on. Pass --yes.");
-      const confirm = async (): Promise<boolean> => options.yes ?? askUser();
-      await restore(stack, file, { pulumiArgs, confirm, identity: options.identity, open: projectRemotes(options.cwd) });
-      console.log("Done. Check the cluster with `bulkhead verify`, and commit the stack's config.");
-    });
+    .action(
+      async (file: string, pulumiArgs: string[], options: StackOptions & { yes?: boolean; identity?: string[] }) => {
+        const stack = await findStack(options);
+        if (!options.yes && !process.stdin.isTTY) throw new Error("There is no terminal to ask on. Pass --yes.");
+        const confirm = async (): Promise<boolean> => options.yes ?? askUser();
+        await restore(stack, file, {
+          pulumiArgs,
+          confirm,
+          identity: options.identity,
+          open: projectRemotes(options.cwd),
+        });
+        console.log("Done. Check the cluster with `bulkhead verify`, and commit the stack's config.");
+      },
+    );
 }

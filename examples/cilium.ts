@@ -1,6 +1,6 @@
 // Cilium in place of the routed network and of kube-proxy. A control plane installs it, so the API may be private.
 //
-//   helm template cilium cilium/cilium --version 1.18.4 --namespace kube-system -f cilium-values.yaml > cilium.yaml
+//   helm template cilium cilium/cilium --version VERSION --namespace kube-system -f cilium-values.yaml > cilium.yaml
 import fs from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { Cluster, SshHost, type SshHostArgs } from "bulkhead";

@@ -6,6 +6,7 @@ const config = new pulumi.Config();
 
 const cluster = new Cluster("audited", {
   kubernetesVersion: "1.34.3",
+  protect: true,
   nodeSubnet: "10.0.0.0/24",
   ca: { certPem: config.require("caCert"), keyPem: config.requireSecret("caKey") },
   nodes: [

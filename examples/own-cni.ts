@@ -8,6 +8,7 @@ const host = (name: string): SshHost => new SshHost(config.requireObject<SshHost
 
 const cluster = new Cluster("segmented", {
   kubernetesVersion: "1.34.3",
+  protect: true,
   podNetwork: { type: "none" },
   nodes: [
     { name: "cp1", role: "control-plane", host: host("cp1") },

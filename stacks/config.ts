@@ -24,7 +24,10 @@ const sshNodeSchema = z.strictObject({
 const filePath = text.pipe(z.string().min(1, "Give a file's path, or remove the key."));
 
 const stackAddonsSchema = addonsSchema.extend({
-  manifestFiles: z.array(filePath).default([]).describe("Files of more such objects, from the folder of `Pulumi.yaml`."),
+  manifestFiles: z
+    .array(filePath)
+    .default([])
+    .describe("Files of more such objects, from the folder of `Pulumi.yaml`."),
 });
 
 const stackSshSchema = sshSchema.extend({

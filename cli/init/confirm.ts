@@ -29,7 +29,9 @@ export const byFingerprints =
     show(scanned);
     const strangers = scanned.filter(({ hostKey }) => !known.includes(fingerprintOf(hostKey)));
     if (strangers.length === 0) return;
-    throw new Error(`--fingerprints lacks the key of ${strangers.map(({ label }) => label).join(", ")}. ${unconfirmed}`);
+    throw new Error(
+      `--fingerprints lacks the key of ${strangers.map(({ label }) => label).join(", ")}. ${unconfirmed}`,
+    );
   };
 
 export function byAsking(): { confirm: Confirm; close: () => void } {

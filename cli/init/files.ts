@@ -10,14 +10,18 @@ const programFile = "index.js";
 
 function runsTheStack({ main }: Project): boolean {
   if (main.startsWith(path.join(packageRoot, "dist", "stacks"))) return true;
-  return fs.statSync(main, { throwIfNoEntry: false })?.isFile() === true && fs.readFileSync(main, "utf8").includes("bulkhead/stack");
+  return (
+    fs.statSync(main, { throwIfNoEntry: false })?.isFile() === true &&
+    fs.readFileSync(main, "utf8").includes("bulkhead/stack")
+  );
 }
 
 /** Throws if writing there would lose something, or would have no effect. */
 export function checkRoom(folder: string, stack: string): void {
   const project = findProject(folder);
   if (!project) {
-    if (fs.existsSync(path.join(folder, programFile))) throw new Error(`${programFile} is in the way. Use another folder.`);
+    if (fs.existsSync(path.join(folder, programFile)))
+      throw new Error(`${programFile} is in the way. Use another folder.`);
     return;
   }
   if (!runsTheStack(project)) {
@@ -41,7 +45,10 @@ export function writeStack(folder: string, stack: string, config: object): strin
   const project = findProject(folder) ?? createProject(folder);
   const file = project.configFile(stack);
   const document = YAML.parseDocument(fs.existsSync(file) ? fs.readFileSync(file, "utf8") : "", { version: "1.1" });
-  document.set("config", Object.fromEntries(Object.entries(config).map(([key, value]) => [`${project.name}:${key}`, value])));
+  document.set(
+    "config",
+    Object.fromEntries(Object.entries(config).map(([key, value]) => [`${project.name}:${key}`, value])),
+  );
   fs.writeFileSync(file, document.toString({ lineWidth: 0 }));
   return file;
 }

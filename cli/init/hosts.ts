@@ -16,13 +16,20 @@ export interface ListedHost extends Place {
 export function readPlace(typed: string): Place {
   const [, host, port = "22"] = /^([a-z0-9][a-z0-9.-]*)(?::(\d+))?$/.exec(typed.trim().toLowerCase()) ?? [];
   if (host && Number(port) >= 1 && Number(port) <= 65_535) return { host, port: Number(port) };
-  throw new Error(`${JSON.stringify(typed)} is no host. Write an IPv4 address or a name, and :PORT if SSH is not at 22.`);
+  throw new Error(
+    `${JSON.stringify(typed)} is no host. Write an IPv4 address or a name, and :PORT if SSH is not at 22.`,
+  );
 }
 
 /** Each as `[NAME=]HOST[:PORT]`, between spaces, commas or lines. The first ones are the control planes. */
 export function readHostList(text: string, controlPlanes: number): ListedHost[] {
-  const words = text.replace(/#.*/g, "").replace(/[^\S\r\n]*=[^\S\r\n]*/g, "=").split(/[\s,]+/).filter(Boolean);
-  if (words.length === 0) throw new Error("Name the hosts, such as: bulkhead init --stack production 10.0.0.11 10.0.0.21");
+  const words = text
+    .replace(/#.*/g, "")
+    .replace(/[^\S\r\n]*=[^\S\r\n]*/g, "=")
+    .split(/[\s,]+/)
+    .filter(Boolean);
+  if (words.length === 0)
+    throw new Error("Name the hosts, such as: bulkhead init --stack production 10.0.0.11 10.0.0.21");
   if (words.length < controlPlanes) throw new Error(`--control-planes is ${controlPlanes}, and there are fewer hosts.`);
   return words.map((word, index) => {
     const [, given, place = ""] = /^(?:([^=]*)=)?(.*)$/.exec(word)!;

@@ -32,7 +32,8 @@ type Node = ListedHost & { address: string };
 /** Of each node in turn, and of the bastion. */
 type HostKeys = { nodes: string[]; bastion?: string };
 
-const readText = (file?: string): string | undefined => (file === undefined ? undefined : fs.readFileSync(file, "utf8"));
+const readText = (file?: string): string | undefined =>
+  file === undefined ? undefined : fs.readFileSync(file, "utf8");
 
 function readBastion({ bastion, user }: InitOptions): Bastion | undefined {
   if (bastion === undefined) return undefined;
@@ -40,7 +41,11 @@ function readBastion({ bastion, user }: InitOptions): Bastion | undefined {
   return { user: at < 0 ? user : bastion.slice(0, at), ...readPlace(bastion.slice(at + 1)) };
 }
 
-function configOf(nodes: Node[], options: InitOptions, keys?: HostKeys): Record<string, unknown> & { nodeSubnet: string } {
+function configOf(
+  nodes: Node[],
+  options: InitOptions,
+  keys?: HostKeys,
+): Record<string, unknown> & { nodeSubnet: string } {
   const bastion = readBastion(options);
   return {
     kubernetesVersion: options.kubernetesVersion,
@@ -65,7 +70,8 @@ async function scanNodes(nodes: Node[], bastion?: SshEndpoint): Promise<string[]
   const results = await Promise.allSettled(nodes.map((node) => limit(scan, node)));
   await hop?.close();
   const failures = new Set(results.flatMap((one) => (one.status === "rejected" ? (one.reason as Error).message : [])));
-  if (failures.size > 0) throw new Error(["Not every host answered, so nothing was written.", ...failures].join("\n  "));
+  if (failures.size > 0)
+    throw new Error(["Not every host answered, so nothing was written.", ...failures].join("\n  "));
   return results.flatMap((one) => (one.status === "fulfilled" ? one.value : []));
 }
 
@@ -82,7 +88,8 @@ async function confirmedKeys(nodes: Node[], options: InitOptions, confirm: Confi
 
 async function init(typed: string[], options: InitOptions): Promise<void> {
   const stack = options.stack.trim();
-  if (!/^([\w.-]+\/){0,2}[\w.-]+$/.test(stack)) throw new Error("--stack: use letters, digits, dots, hyphens and underscores.");
+  if (!/^([\w.-]+\/){0,2}[\w.-]+$/.test(stack))
+    throw new Error("--stack: use letters, digits, dots, hyphens and underscores.");
   if (!fs.existsSync(options.cwd)) throw new Error(`--cwd: there is no folder ${options.cwd}.`);
   checkRoom(options.cwd, stack);
   const listed = readHostList([readText(options.from), ...typed].join("\n"), options.controlPlanes);

@@ -49,8 +49,11 @@ function readConfig(project: Project, name: string): MadeUpConfig {
   if (!fs.existsSync(file)) throw new Error(`There is no ${file}. Name a stack whose config is in the repository.`);
   const madeUpConfig = withoutSecrets(readYaml<{ config: Config }>(file).config ?? {}, project.name);
   // The throwaway stack has a project folder of its own.
-  const absolute = (file: unknown): unknown => (typeof file === "string" ? projectPath(file.trim(), project.folder) : file);
-  const [ssh, addons] = ["ssh", "addons"].map((key) => madeUpConfig.config[`${project.name}:${key}`] as Config | undefined);
+  const absolute = (file: unknown): unknown =>
+    typeof file === "string" ? projectPath(file.trim(), project.folder) : file;
+  const [ssh, addons] = ["ssh", "addons"].map(
+    (key) => madeUpConfig.config[`${project.name}:${key}`] as Config | undefined,
+  );
   if (ssh?.knownHostsFile) ssh.knownHostsFile = absolute(ssh.knownHostsFile);
   if (Array.isArray(addons?.manifestFiles)) addons.manifestFiles = addons.manifestFiles.map(absolute);
   return madeUpConfig;

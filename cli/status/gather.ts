@@ -50,7 +50,11 @@ export function readNode(name: string, facts: Facts): NodeStatus {
 export function gatherNodes(hosts: KnownHost[], options: GatherOptions, open: RemoteFactory): Promise<NodeStatus[]> {
   const probes = probeScript(["upkeep", "backups"], [`(\n${cliScript("status/probe.sh")}\n) 2>/dev/null`]);
   const ask = ({ name, access }: KnownHost): Promise<NodeStatus> =>
-    withRemote(access, (remote) => withDeadline(outputOf(remote, `${identify}\n${probes}`, { NODE: name }), options.timeout), open)
+    withRemote(
+      access,
+      (remote) => withDeadline(outputOf(remote, `${identify}\n${probes}`, { NODE: name }), options.timeout),
+      open,
+    )
       .then((printed) => readNode(name, Facts.parse(printed)))
       .catch((error: Error) => ({ name, state: "not reached", notReached: error.message }));
   const limit = pLimit(options.parallel);

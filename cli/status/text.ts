@@ -44,10 +44,15 @@ function etcdTable(nodes: NodeStatus[]): string[] {
 
 function backupLines({ backupSchedule, nodes }: Status): string[] {
   if (!backupSchedule) return ["Backups: none are scheduled."];
-  const newest = nodes.flatMap(({ backup }) => backup?.lastSuccess ?? []).sort().at(-1);
+  const newest = nodes
+    .flatMap(({ backup }) => backup?.lastSuccess ?? [])
+    .sort()
+    .at(-1);
   return [
     `Backups: ${backupSchedule}; ${newest ? `the last was at ${minute(newest)}` : "none has succeeded"}.`,
-    ...nodes.flatMap(({ name, backup }) => (backup?.error ? `  ${name}: its last attempt failed: ${backup.error}` : [])),
+    ...nodes.flatMap(({ name, backup }) =>
+      backup?.error ? `  ${name}: its last attempt failed: ${backup.error}` : [],
+    ),
   ];
 }
 

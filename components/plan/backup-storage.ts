@@ -25,9 +25,7 @@ const sharedShape = {
   keep: integer(1, maxKept)
     .optional()
     .describe("How many each control plane keeps there. Unset, none is deleted, and the right to write is enough."),
-  caCertPem: certificatesPem
-    .optional()
-    .describe("The server's CA, if it is private."),
+  caCertPem: certificatesPem.optional().describe("The server's CA, if it is private."),
 };
 
 export const s3Schema = z.strictObject({
@@ -44,7 +42,9 @@ export const s3Schema = z.strictObject({
   pathStyle: flag
     .optional()
     .describe("Names the bucket in the path and not in the host. On with an `endpoint`, or a dot in the name."),
-  accessKeyId: credential.refine((id) => !id.includes(":"), "Give the id alone, with no colon.").describe("The key's id."),
+  accessKeyId: credential
+    .refine((id) => !id.includes(":"), "Give the id alone, with no colon.")
+    .describe("The key's id."),
   secretAccessKey: credential.describe("Set it with `--secret`."),
   ...sharedShape,
 });

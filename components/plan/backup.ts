@@ -22,7 +22,9 @@ const schedule = text.superRefine((expression, context) => {
 export const backupSchema = z.strictObject({
   schedule: schedule
     .optional()
-    .describe("When each control plane takes a backup: `hourly`, `daily`, `weekly`, `monthly`, or cron's five fields in UTC."),
+    .describe(
+      "When each control plane takes a backup: `hourly`, `daily`, `weekly`, `monthly`, or cron's five fields in UTC.",
+    ),
   recipients: ageRecipients.default([]).describe("The age public keys that backups are encrypted to."),
   keep: integer(1, maxKept).default(7).describe("How many each control plane keeps on its own disk."),
   s3: s3Schema.optional().describe("An S3-compatible bucket that each backup is sent to."),
@@ -31,7 +33,8 @@ export const backupSchema = z.strictObject({
 
 export function backupProblems({ backup }: Partial<ClusterSettings>): Problem[] {
   if (backup?.schedule && backup.recipients.length === 0) {
-    const message = "Missing. Scheduled backups are encrypted: run `age-keygen -o backup.key`, and give its public key.";
+    const message =
+      "Missing. Scheduled backups are encrypted: run `age-keygen -o backup.key`, and give its public key.";
     return [{ key: "backup.recipients", message }];
   }
   if (!backup?.schedule && (backup?.s3 || backup?.azureBlob)) {

@@ -28,7 +28,13 @@ function readFields(words: string[]): Cron {
     const { minute, hour, dayOfMonth, month, dayOfWeek } = CronExpressionParser.parse(words.join(" ")).fields;
     const numbers = ({ values }: { values: unknown[] }): number[] => values.map(Number);
     const weekdays = [...new Set(numbers(dayOfWeek).map((day) => day % 7))].sort();
-    return { minutes: numbers(minute), hours: numbers(hour), days: numbers(dayOfMonth), months: numbers(month), weekdays };
+    return {
+      minutes: numbers(minute),
+      hours: numbers(hour),
+      days: numbers(dayOfMonth),
+      months: numbers(month),
+      weekdays,
+    };
   } catch (error) {
     throw new CronError(`${(error as Error).message}.`);
   }

@@ -5,7 +5,12 @@ import { describeInLab, eventually, TestCluster } from "../support/cluster";
 import { stateOf } from "../support/inspect";
 import { claim, podSpec, withVolume } from "../support/workloads";
 
-const map = (name, data = {}, namespace?) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name, namespace }, data });
+const map = (name, data = {}, namespace?) => ({
+  apiVersion: "v1",
+  kind: "ConfigMap",
+  metadata: { name, namespace },
+  data,
+});
 
 const widgets = `apiVersion: example.com/v1
 kind: Widget
@@ -29,7 +34,8 @@ describeInLab("add-ons", () => {
   let cluster;
   const exists = async (...what) => (await cluster.tryKubectl(["get", ...what])).exitCode === 0;
   const everything = async () => {
-    const kinds = "clusterroles,clusterrolebindings,roles,rolebindings,deployments,services,secrets,sa,sc,apiservices,ns";
+    const kinds =
+      "clusterroles,clusterrolebindings,roles,rolebindings,deployments,services,secrets,sa,sc,apiservices,ns";
     return (await cluster.kubectl("get", "-A", "-o", "name", kinds)).split("\n");
   };
   const worth = async () => JSON.parse((await cluster.bulkhead("blast-radius", cluster.name("w1"), "--json")).stdout);
@@ -72,7 +78,9 @@ describeInLab("add-ons", () => {
   });
 
   test("`kubectl top` works, and a kubelet with a certificate of its own making is not believed", async () => {
-    await eventually(async () => expect(await cluster.kubectl("top", "node", cluster.name("w1"))).toMatch(/\dm .*\dMi/));
+    await eventually(async () =>
+      expect(await cluster.kubectl("top", "node", cluster.name("w1"))).toMatch(/\dm .*\dMi/),
+    );
     await eventually(async () => expect(await cluster.kubectl("top", "pods", "-A")).toContain("kube-apiserver"));
     expect((await cluster.get("apiservice", "v1beta1.metrics.k8s.io")).spec.insecureSkipTLSVerify).toBeUndefined();
 
@@ -116,13 +124,22 @@ describeInLab("add-ons", () => {
     await cluster.up();
     expect(await exists("-n", "shop", "widget", "first")).toBe(true);
     expect(atob((await cluster.get("secret", "login")).data.word)).toBe("$(hush-4f1c9)");
-    const told = [JSON.stringify(await stateOf(cluster)), cluster.transcript, await cluster.on("cp1", "cat /etc/bulkhead/steps/*")];
+    const told = [
+      JSON.stringify(await stateOf(cluster)),
+      cluster.transcript,
+      await cluster.on("cp1", "cat /etc/bulkhead/steps/*"),
+    ];
     expect(told.join()).not.toContain("hush-4f1c9");
   });
 
   test("an object that the API refuses fails the up, and going back removes what that up made", async () => {
     const { manifests } = cluster.config.addons;
-    const misspelt = { apiVersion: "v1", kind: "Pod", metadata: { name: "bad" }, spec: { containerz: [{ image: testImage }] } };
+    const misspelt = {
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata: { name: "bad" },
+      spec: { containerz: [{ image: testImage }] },
+    };
     cluster.config.addons.manifests = [...manifests, map("half-way"), misspelt];
     expect(await cluster.failedUp()).toContain("containerz");
     expect(await exists("configmap", "half-way")).toBe(true);
@@ -137,7 +154,13 @@ describeInLab("add-ons", () => {
     await cluster.up();
     expect(await cluster.get("configmap", "ours")).toEqual(expect.objectContaining({ data: { a: "1" } }));
     expect((await cluster.get("configmap", "ours")).metadata.uid).toBe(uid);
-    const others = [["secret", "login"], ["-n", "shop", "widget", "first"], ["configmap", "theirs"], ["ns", "shop"], ["crd", "widgets.example.com"]];
+    const others = [
+      ["secret", "login"],
+      ["-n", "shop", "widget", "first"],
+      ["configmap", "theirs"],
+      ["ns", "shop"],
+      ["crd", "widgets.example.com"],
+    ];
     expect(await Promise.all(others.map((what) => exists(...what)))).toEqual([false, false, true, true, true]);
 
     cluster.secrets = [];
@@ -150,11 +173,20 @@ describeInLab("add-ons", () => {
 
 describeInLab("a CNI of the user's, with no kube-proxy", () => {
   let cluster;
-  const proxies = () => cluster.kubectl("get", "-A", "daemonsets,configmaps", "--field-selector", "metadata.name=kube-proxy", "-o", "name");
+  const proxies = () =>
+    cluster.kubectl("get", "-A", "daemonsets,configmaps", "--field-selector", "metadata.name=kube-proxy", "-o", "name");
 
   // Gives each node a network for its own pods, which is enough for it to be Ready.
-  const network = { cniVersion: "1.0.0", name: "own", plugins: [{ type: "ptp", ipam: { type: "host-local", subnet: "10.244.0.0/24" } }] };
-  const spec = podSpec({ hostNetwork: true, tolerations: [{ operator: "Exists" }], volumes: [{ name: "cni", hostPath: { path: "/etc/cni/net.d" } }] });
+  const network = {
+    cniVersion: "1.0.0",
+    name: "own",
+    plugins: [{ type: "ptp", ipam: { type: "host-local", subnet: "10.244.0.0/24" } }],
+  };
+  const spec = podSpec({
+    hostNetwork: true,
+    tolerations: [{ operator: "Exists" }],
+    volumes: [{ name: "cni", hostPath: { path: "/etc/cni/net.d" } }],
+  });
   Object.assign(spec.containers[0]!, {
     command: ["sh", "-c", `echo '${JSON.stringify(network)}' >/cni/10-own.conflist; sleep 86400`],
     volumeMounts: [{ name: "cni", mountPath: "/cni" }],
@@ -168,7 +200,11 @@ describeInLab("a CNI of the user's, with no kube-proxy", () => {
   };
 
   beforeAll(async () => {
-    const config = { podNetwork: { type: "none", kubeProxy: false }, networkPolicy: undefined, addons: { manifests: [agent] } };
+    const config = {
+      podNetwork: { type: "none", kubeProxy: false },
+      networkPolicy: undefined,
+      addons: { manifests: [agent] },
+    };
     cluster = await TestCluster.create("cni", ["cp1", "w1"], config);
   });
   afterAll(() => cluster?.dispose());

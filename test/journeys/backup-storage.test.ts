@@ -19,7 +19,8 @@ async function send(storage: object, day: number, { node = "cp1", series = "bulk
   const cwd = fs.mkdtempSync(path.join(root, "host-"));
   const backup = { schedule: "daily", recipients: (await ageKey(cwd)).recipient, ...storage };
   const files = backupFiles(clusterSettingsSchema.parse({ kubernetesVersion: "1.34.3", backup, ...rest }));
-  for (const [name, text] of Object.entries(files)) fs.writeFileSync(path.join(cwd, name.replace(/^backup-/, "")), text);
+  for (const [name, text] of Object.entries(files))
+    fs.writeFileSync(path.join(cwd, name.replace(/^backup-/, "")), text);
   const name = nameOf(day).replace("bulkhead-c1-", series);
   fs.writeFileSync(path.join(cwd, name), contents);
   const script = `complain() { echo "$*"; }; source storage.sh; everywhere upload "./$name" && everywhere prune "$name"`;
@@ -82,7 +83,9 @@ describeInLab("the storage of scheduled backups", () => {
   });
 
   test("a token that has ended is refused", async () => {
-    expect(await send({ azureBlob: servers.azureBlob.settingsFor("c", -1) }, 7)).toMatch(/^backup.azureBlob: .* 403 \w+$/);
+    expect(await send({ azureBlob: servers.azureBlob.settingsFor("c", -1) }, 7)).toMatch(
+      /^backup.azureBlob: .* 403 \w+$/,
+    );
   });
 
   test("a key that may only write cannot prune, and a token that may only create cannot overwrite", async () => {

@@ -56,7 +56,11 @@ describeInLab("every machine is lost", () => {
       "/etc/bulkhead/backup/s3.curl",
     ]);
     const state = (await cluster.stack.run(["stack", "export"])).stdout;
-    const told = [state, cluster.transcript, await cluster.on("cp1", "journalctl -o verbose -u bulkhead-backup")].join();
+    const told = [
+      state,
+      cluster.transcript,
+      await cluster.on("cp1", "journalctl -o verbose -u bulkhead-backup"),
+    ].join();
     expect(secrets.filter((secret) => told.includes(secret))).toEqual([]);
   });
 
@@ -132,7 +136,9 @@ describeInLab("every machine is lost", () => {
     delete cluster.config.backup;
     await cluster.up();
     const traces = "/etc/bulkhead/{,applied/}backup* /etc/systemd/system/{,*/}bulkhead-backup* " + statusFile;
-    expect(await cluster.on("cp2", `ls -d ${traces} 2>/dev/null; systemctl -q list-units --all 'bulkhead-backup*'`)).toBe("");
+    expect(
+      await cluster.on("cp2", `ls -d ${traces} 2>/dev/null; systemctl -q list-units --all 'bulkhead-backup*'`),
+    ).toBe("");
     expect(await cluster.on("cp2", `ls ${kept}`)).toMatch(/\.tgz\.age$/);
     await cluster.expectSound();
   });

@@ -10,7 +10,8 @@ describeInLab("the application of docs/production.md, through an upgrade", () =>
   let cluster, mirror, registry, page;
   const flavour = { addons: true, networkPolicy: true };
   const inShop = (...args) => cluster.kubectl("-n", "shop", ...args);
-  const visit = (service) => cluster.tryKubectl(["exec", "visitor", "--", "wget", "-qO-", "-T3", `http://${service}.shop`]);
+  const visit = (service) =>
+    cluster.tryKubectl(["exec", "visitor", "--", "wget", "-qO-", "-T3", `http://${service}.shop`]);
 
   async function expectServing() {
     await eventually(() => cluster.apply(pod("visitor", cluster.name("w1"), { terminationGracePeriodSeconds: 0 })));
@@ -19,7 +20,9 @@ describeInLab("the application of docs/production.md, through an upgrade", () =>
       if (exitCode !== 0) throw new Error(all);
       return stdout;
     }, 240);
-    const stored = await eventually(() => inShop("exec", "deployment/web", "--", "wget", "-qO-", "-T3", "http://store"));
+    const stored = await eventually(() =>
+      inShop("exec", "deployment/web", "--", "wget", "-qO-", "-T3", "http://store"),
+    );
     expect([served, stored]).toEqual([(page ??= stored), page]);
     expect((await visit("store")).all).toContain("timed out");
   }
@@ -28,12 +31,17 @@ describeInLab("the application of docs/production.md, through an upgrade", () =>
     mirror = await startMirror(["1.33.4", "1.34.3"], flavour);
     registry = await startPrivateRegistry();
     const config = { ...mirror.settings, kubernetesVersion: "1.33.4", protect: true };
-    cluster = await TestCluster.create("shop", ["cp1", "w1", "w2"], config, { ...flavour, kubernetesVersion: "1.33.4" });
+    cluster = await TestCluster.create("shop", ["cp1", "w1", "w2"], config, {
+      ...flavour,
+      kubernetesVersion: "1.33.4",
+    });
     const file = path.join(cluster.stack.dir, "shop.yaml");
     const example = fs.readFileSync(path.join(packageRoot, "examples/shop.yaml"), "utf8");
     fs.writeFileSync(file, example.replaceAll("registry.example.com/busybox:1.37.0", registry.image));
     for (const worker of ["w1", "w2"]) cluster.node(worker).pool = "apps";
-    cluster.config.registries = { [registry.host]: { ...registry.login, caCertPem: registry.caCertPem, pools: ["apps"] } };
+    cluster.config.registries = {
+      [registry.host]: { ...registry.login, caCertPem: registry.caCertPem, pools: ["apps"] },
+    };
     cluster.config.addons = { metricsServer: true, localStorage: true, manifestFiles: [file] };
     cluster.secrets = ["registries"];
   });
@@ -60,9 +68,17 @@ describeInLab("the application of docs/production.md, through an upgrade", () =>
   });
 
   test("load makes the autoscaler add pods", async () => {
-    const replicas = async () => Number(await inShop("get", "deployment", "web", "-o", "jsonpath={.status.readyReplicas}"));
+    const replicas = async () =>
+      Number(await inShop("get", "deployment", "web", "-o", "jsonpath={.status.readyReplicas}"));
     await eventually(async () => expect(await replicas()).toBe(2), 400);
-    await inShop("exec", "deployment/web", "--", "sh", "-c", "(timeout 150 sh -c 'while :; do :; done' &) >/dev/null 2>&1");
+    await inShop(
+      "exec",
+      "deployment/web",
+      "--",
+      "sh",
+      "-c",
+      "(timeout 150 sh -c 'while :; do :; done' &) >/dev/null 2>&1",
+    );
     await eventually(async () => expect(await replicas()).toBeGreaterThan(2), 180);
   });
 

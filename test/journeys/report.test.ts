@@ -111,7 +111,9 @@ describe("a report on a stack with a history", () => {
 
   test("opens with the worst consequence", async () => {
     expect(opening((await reportOn({ nodes: [cp1] })).markdown)[0]).toContain("**No worker remains.**");
-    expect(opening((await reportOn({ apiServer: { extraArgs: { v: 2 } } })).markdown)[0]).toContain("**The API pauses**");
+    expect(opening((await reportOn({ apiServer: { extraArgs: { v: 2 } } })).markdown)[0]).toContain(
+      "**The API pauses**",
+    );
   });
 
   const weakKey = "<img> [a](b) @team";

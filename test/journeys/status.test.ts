@@ -23,7 +23,9 @@ describeInLab("seeing what a cluster is doing", () => {
     const args = [path.join(packageRoot, "dist/cli/main.js"), "init", "--stack", "first", ...hosts];
     const { stdout } = await execa("node", args, { cwd: folder, input: "yes\n" });
     for (const host of ["cp1", "w1"]) {
-      expect(stdout).toContain((await cluster.on(host, "ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub")).split(" ")[1]);
+      expect(stdout).toContain(
+        (await cluster.on(host, "ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub")).split(" ")[1],
+      );
     }
     const { config } = YAML.parse(fs.readFileSync(path.join(folder, "Pulumi.first.yaml"), "utf8"));
     fs.rmSync(folder, { recursive: true });
@@ -35,8 +37,12 @@ describeInLab("seeing what a cluster is doing", () => {
     cluster.config.pools = { odd: { sysctls: { "net.core.somaxcon": 1 } } };
     cluster.node("w1").pool = "odd";
     expect(await cluster.failedUp()).toContain("bulkhead logs see-w1");
-    expect((await cluster.bulkhead("logs", " SEE-w1")).stdout).toMatch(/^The step prepare began[^]*no sysctl[^]*failed after/);
-    expect(await status()).toMatch(/No `up` has finished[^]*see-w1: prepare failed.*no sysctl[^]*see-w1 has not joined/);
+    expect((await cluster.bulkhead("logs", " SEE-w1")).stdout).toMatch(
+      /^The step prepare began[^]*no sysctl[^]*failed after/,
+    );
+    expect(await status()).toMatch(
+      /No `up` has finished[^]*see-w1: prepare failed.*no sysctl[^]*see-w1 has not joined/,
+    );
   });
 
   test("a finished cluster fits one screen", async () => {
@@ -58,7 +64,9 @@ describeInLab("seeing what a cluster is doing", () => {
     cluster.drop("w1");
     cluster.config.drainTimeoutSeconds = 100;
     const failure = cluster.failedUp();
-    await eventually(async () => expect(await status()).toMatch(/see-cp1: settle is running at "drain[^]*see-w1 is cordoned by a step/));
+    await eventually(async () =>
+      expect(await status()).toMatch(/see-cp1: settle is running at "drain[^]*see-w1 is cordoned by a step/),
+    );
     await failure;
     expect(cluster.transcript).toMatch(/\[see-cp1\] drain/);
     expect(await status()).toMatch(/see-cp1: settle failed.*web-budget/);

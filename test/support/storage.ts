@@ -58,12 +58,23 @@ export async function startMinio(address: string) {
     path.join(bin, "minio"),
     ["server", "--quiet", "--address", `${address}:${port}`, "--certs-dir", folder, path.join(folder, "data")],
     {
-      env: { HOME: folder, MINIO_ROOT_USER: "owner", MINIO_ROOT_PASSWORD: password, MINIO_BROWSER: "off", MINIO_UPDATE: "off" },
+      env: {
+        HOME: folder,
+        MINIO_ROOT_USER: "owner",
+        MINIO_ROOT_PASSWORD: password,
+        MINIO_BROWSER: "off",
+        MINIO_UPDATE: "off",
+      },
       stdio: "ignore",
       reject: false,
     },
   );
-  const env = { HOME: folder, SSL_CERT_FILE: cert, NO_PROXY: address, MC_HOST_s3: url.replace("://", `://owner:${password}@`) };
+  const env = {
+    HOME: folder,
+    SSL_CERT_FILE: cert,
+    NO_PROXY: address,
+    MC_HOST_s3: url.replace("://", `://owner:${password}@`),
+  };
   const mc = async (...args: string[]) => (await execa(path.join(bin, "mc"), ["--quiet", ...args], { env })).stdout;
   await eventually(() => mc("mb", "s3/backups"), 90);
 
@@ -102,7 +113,14 @@ export async function startAzurite(address: string) {
   const listen = ["--blobHost", address, "--blobPort", `${port}`, "--cert", cert, "--key", key];
   const server = execa(
     "node",
-    [path.join(modules, "azurite/dist/src/blob/main.js"), ...listen, "--location", folder, "--silent", "--disableTelemetry"],
+    [
+      path.join(modules, "azurite/dist/src/blob/main.js"),
+      ...listen,
+      "--location",
+      folder,
+      "--silent",
+      "--disableTelemetry",
+    ],
     { env: { AZURITE_ACCOUNTS: `account:${accountKey}` }, stdio: "ignore", reject: false },
   );
   const containerUrl = `${url}/account/backups`;
@@ -113,8 +131,17 @@ export async function startAzurite(address: string) {
     credential,
   );
   const call = async (target: string, ...options: string[]) =>
-    (await execa("curl", ["-fsS", "--noproxy", "*", "--cacert", cert, ...options, `${containerUrl}${target}&${ownersToken}`]))
-      .stdout;
+    (
+      await execa("curl", [
+        "-fsS",
+        "--noproxy",
+        "*",
+        "--cacert",
+        cert,
+        ...options,
+        `${containerUrl}${target}&${ownersToken}`,
+      ])
+    ).stdout;
   await eventually(() => call("?restype=container", "-X", "PUT"), 90);
 
   return {

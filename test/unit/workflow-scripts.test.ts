@@ -85,7 +85,9 @@ test("federated-token.sh keeps a fresh token in its file, and ends when the file
   while (token() === first) await sleep(20);
   expect([first, token()]).toEqual([expect.stringMatching(/^token-\d+$/), expect.stringMatching(/^token-\d+$/)]);
   expect(fs.statSync(at("token")).mode & 0o777).toBe(0o600);
-  expect(fs.readFileSync(at("calls"), "utf8")).toMatch(/^[^\n]* -H @- url\?a&audience=\S+ Authorization: Bearer hush\n/);
+  expect(fs.readFileSync(at("calls"), "utf8")).toMatch(
+    /^[^\n]* -H @- url\?a&audience=\S+ Authorization: Bearer hush\n/,
+  );
   fs.rmSync(at("token"));
   await sleep(1200);
   expect(fs.existsSync(at("token"))).toBe(false);
@@ -94,7 +96,9 @@ test("federated-token.sh keeps a fresh token in its file, and ends when the file
 test("every action is pinned by commit", () => {
   const github = path.dirname(scripts);
   const files = fs.readdirSync(github, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".yml"));
-  const used = files.flatMap((file) => fs.readFileSync(path.join(github, file), "utf8").match(/(?<=uses: )[^.].*/g) ?? []);
+  const used = files.flatMap(
+    (file) => fs.readFileSync(path.join(github, file), "utf8").match(/(?<=uses: )[^.].*/g) ?? [],
+  );
   expect(used.length).toBeGreaterThan(10);
   expect(used.filter((action) => !/@[0-9a-f]{40} # v\d/.test(action))).toEqual([]);
 });

@@ -1,4 +1,15 @@
-import { type Check, counted, type Finding, isControlPlane, onNodes, pass, REPAIR, unknown, unused, warn } from "../check";
+import {
+  type Check,
+  counted,
+  type Finding,
+  isControlPlane,
+  onNodes,
+  pass,
+  REPAIR,
+  unknown,
+  unused,
+  warn,
+} from "../check";
 import type { Evidence } from "../evidence";
 
 const MINUTE_MS = 60_000;

@@ -79,7 +79,11 @@ function shareBastion(endpoint: SshEndpoint, silenceMs: number): Connection {
   };
 }
 
-export function tunnel(bastion: Client, { host, port }: Pick<SshEndpoint, "host" | "port">, silenceMs: number): Promise<Duplex> {
+export function tunnel(
+  bastion: Client,
+  { host, port }: Pick<SshEndpoint, "host" | "port">,
+  silenceMs: number,
+): Promise<Duplex> {
   return new Promise((resolve, reject) => {
     const fail = (why: string): void => reject(new Error(`The bastion cannot reach ${host}:${port}: ${why}`));
     const timer = setTimeout(() => fail("no answer."), silenceMs);

@@ -63,7 +63,10 @@ export const manifestSchema = z
   .union([z.string(), z.record(z.string(), z.unknown())], "Give YAML text, or one object as a map.")
   .transform((given, context) => {
     const typed = typeof given === "string" ? given : JSON.stringify(given);
-    const text = typed.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n").replace(/\n?$/, "\n");
+    const text = typed
+      .replace(/^\uFEFF/, "")
+      .replace(/\r\n?/g, "\n")
+      .replace(/\n?$/, "\n");
     for (const fault of read(text).faults) context.addIssue(fault);
     return text;
   });

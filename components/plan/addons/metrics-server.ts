@@ -30,7 +30,10 @@ function container({ addons, imageRepository }: ClusterSettings): object {
 
 /** In the order of installing. `settle` fills in the certificate, by which the API server verifies it. */
 export function metricsServer(settings: ClusterSettings, nodes: NodeSettings[]): KubernetesObject[] {
-  const aggregated = ["view", "edit", "admin"].map((role) => [`rbac.authorization.k8s.io/aggregate-to-${role}`, "true"]);
+  const aggregated = ["view", "edit", "admin"].map((role) => [
+    `rbac.authorization.k8s.io/aggregate-to-${role}`,
+    "true",
+  ]);
   const volumes = [{ name: "tls", secret: { secretName: tlsSecret } }];
   const service = { selector: { "k8s-app": name }, ports: [{ name: "https", port: 443, targetPort: "https" }] };
   const api = { group: "metrics.k8s.io", version: "v1beta1", groupPriorityMinimum: 100, versionPriority: 100 };

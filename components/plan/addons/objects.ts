@@ -56,7 +56,10 @@ interface Controller {
 }
 
 /** It runs on control planes alone, so that no worker holds its token. The label has a rotation of trust restart it. */
-export function controller({ name, container, volumes, annotations }: Controller, nodes: NodeSettings[]): KubernetesObject[] {
+export function controller(
+  { name, container, volumes, annotations }: Controller,
+  nodes: NodeSettings[],
+): KubernetesObject[] {
   const metadata = { namespace: "kube-system", name };
   const labels = { "k8s-app": name };
   const pod = {

@@ -41,7 +41,12 @@ beforeEach(() => {
 function init(input: string, ...args: string[]) {
   const way = ["--bastion", `jump@127.0.0.1:${port}`, "--identity", path.join(root, "login")];
   const main = path.join(packageRoot, "dist/cli/main.js");
-  return execa("node", [main, "init", "--stack", "prod", ...way, ...args], { cwd: folder, input, all: true, reject: false });
+  return execa("node", [main, "init", "--stack", "prod", ...way, ...args], {
+    cwd: folder,
+    input,
+    all: true,
+    reject: false,
+  });
 }
 const write = (name, text) => fs.writeFileSync(path.join(folder, name), text);
 const stackFile = () => YAML.parse(fs.readFileSync(path.join(folder, "Pulumi.prod.yaml"), "utf8"), { version: "1.1" });

@@ -33,6 +33,11 @@ test("500 nodes fit a screen, with their earliest certificate", () => {
 });
 
 test("the newest backup of any control plane is shown, and what a host prints cannot steer the terminal", () => {
-  const nodes = [node("a", "last-backup\t2030-01-01T00:00:00Z\t\u001b[2J"), node("b", "last-backup\t2030-01-02T03:04:00Z\t")];
-  expect(shown(nodes, { backupSchedule: "daily" })).toContain("at 2030-01-02 03:04 UTC.\n  a: its last attempt failed: ?[2J");
+  const nodes = [
+    node("a", "last-backup\t2030-01-01T00:00:00Z\t\u001b[2J"),
+    node("b", "last-backup\t2030-01-02T03:04:00Z\t"),
+  ];
+  expect(shown(nodes, { backupSchedule: "daily" })).toContain(
+    "at 2030-01-02 03:04 UTC.\n  a: its last attempt failed: ?[2J",
+  );
 });

@@ -11,7 +11,8 @@ const parse = (given: object) => parseOrRefuse(clusterSettingsSchema, { kubernet
 const nodes = [nodeSchema.parse({ name: "cp1", role: "control-plane", taints: [{ key: "own", effect: "NoExecute" }] })];
 const sent = (given: object) => Object.values(addonFiles(parse(given), nodes)).map((file) => JSON.parse(file));
 const both = { metricsServer: true, localStorage: " True" };
-const imagesOf = (given: object) => [...JSON.stringify(sent(given)).matchAll(/image\\+":\\+"([^\\]+)/g)].map(([, name]) => name);
+const imagesOf = (given: object) =>
+  [...JSON.stringify(sent(given)).matchAll(/image\\+":\\+"([^\\]+)/g)].map(([, name]) => name);
 const map = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n";
 
 test("a cluster without add-ons is sent none", () => {
@@ -24,11 +25,9 @@ test("images are pinned, follow imageRepository, and can be named", () => {
     "docker.io/library/busybox:1.37.0",
     "docker.io/rancher/local-path-provisioner:v0.0.37",
   ]);
-  expect(imagesOf({ imageRepository: "r.example/k", addons: { ...both, images: { metricsServer: "a.example/m:1" } } })).toEqual([
-    "a.example/m:1",
-    "r.example/k/busybox:1.37.0",
-    "r.example/k/local-path-provisioner:v0.0.37",
-  ]);
+  expect(
+    imagesOf({ imageRepository: "r.example/k", addons: { ...both, images: { metricsServer: "a.example/m:1" } } }),
+  ).toEqual(["a.example/m:1", "r.example/k/busybox:1.37.0", "r.example/k/local-path-provisioner:v0.0.37"]);
 });
 
 test("their pods keep to the control planes, whatever taints those have, and nothing is insecure", () => {
@@ -47,9 +46,19 @@ describe("manifests", () => {
   });
 
   test("the objects of lists, maps and several documents are all known", () => {
-    const list = { apiVersion: "v1", kind: "List", items: [{ apiVersion: "v1", kind: "Secret", metadata: { name: "b" } }] };
-    const [{ references }] = sent({ addons: { manifests: [`---\n${map}---\n# Source: empty\n---\n${map}  namespace: n\n`, list] } });
-    expect(references.map(({ metadata }) => metadata)).toEqual([{ name: "a" }, { name: "a", namespace: "n" }, { name: "b" }]);
+    const list = {
+      apiVersion: "v1",
+      kind: "List",
+      items: [{ apiVersion: "v1", kind: "Secret", metadata: { name: "b" } }],
+    };
+    const [{ references }] = sent({
+      addons: { manifests: [`---\n${map}---\n# Source: empty\n---\n${map}  namespace: n\n`, list] },
+    });
+    expect(references.map(({ metadata }) => metadata)).toEqual([
+      { name: "a" },
+      { name: "a", namespace: "n" },
+      { name: "b" },
+    ]);
   });
 
   test.each([
@@ -60,7 +69,10 @@ describe("manifests", () => {
     [[map.replace("name", "generateName")], "metadata.name: Missing"],
     [[map.replace(": a", ": bulkhead-roster")], "Bulkhead's own"],
     [[map, `${map}  namespace: default`], "ConfigMap a is given twice"],
-    [[`${map.replace("ConfigMap", "Secret")}stringData: { pin: 1234, list: [hush] }`], "stringData.pin: Put this value in quotes"],
+    [
+      [`${map.replace("ConfigMap", "Secret")}stringData: { pin: 1234, list: [hush] }`],
+      "stringData.pin: Put this value in quotes",
+    ],
   ])("%j is refused, and no value is quoted", (manifests, cause) => {
     expect(() => parse({ addons: { manifests } })).toThrow(cause);
     expect(() => parse({ addons: { manifests } })).not.toThrow(/hush|1234/);
@@ -80,6 +92,7 @@ describe("manifests", () => {
 });
 
 test("kube-proxy can be left out only with a CNI of the user's", () => {
-  const problems = (type) => clusterProblems(parse({ nodeSubnet: "10.0.0.0/24", podNetwork: { type, kubeProxy: false } }), nodes);
+  const problems = (type) =>
+    clusterProblems(parse({ nodeSubnet: "10.0.0.0/24", podNetwork: { type, kubeProxy: false } }), nodes);
   expect([problems("routed"), problems("none")]).toMatchObject([[{ key: "podNetwork.kubeProxy" }], []]);
 });

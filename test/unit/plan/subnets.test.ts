@@ -12,7 +12,8 @@ import { prepareFiles, prepareSettings } from "../../../components/plan/steps";
 const east = { subnet: "192.168.7.0/27", podRange: "10.244.224.0/19" };
 const west = { subnet: "172.16.0.64/28", podRange: "10.244.208.0/20" };
 const base = { kubernetesVersion: "1.34.3", nodeSubnet: "10.0.0.0/24", podNetwork: { encryption: "wireguard" } };
-const settings = (extraNodeSubnets?, more = {}): any => clusterSettingsSchema.parse({ ...base, extraNodeSubnets, ...more });
+const settings = (extraNodeSubnets?, more = {}): any =>
+  clusterSettingsSchema.parse({ ...base, extraNodeSubnets, ...more });
 const nodes = (addresses: string[] = []): any[] =>
   ["10.0.0.11", ...addresses].map((address, index) => {
     return { name: `n${index}`, role: index ? "worker" : "control-plane", address, incarnation: 1, lost: false };

@@ -64,7 +64,9 @@ test("only a control plane is sent anything, and only while Bulkhead keeps the a
 });
 
 test("the router id is the address's last number, unless that is 0 or another is given", () => {
-  const ids = [at(address), at("10.0.1.0"), at(address, { routerId: 9 })].map((given) => prepareSettings(settings(given)));
+  const ids = [at(address), at("10.0.1.0"), at(address, { routerId: 9 })].map((given) =>
+    prepareSettings(settings(given)),
+  );
   expect(ids.map(({ ROUTER_ID }) => ROUTER_ID)).toEqual(["5", "255", "9"]);
 });
 
