@@ -71,6 +71,7 @@ export function labCommand(): Command {
     .option("--bare", "new hosts have nothing of Kubernetes")
     .option("--current", "new hosts have containerd 2, and the etcd and CoreDNS that kubeadm names")
     .option("--network-policy", "new hosts have the image of the NetworkPolicy engine")
+    .option("--addons", "new hosts have the images of metrics-server and local-path-provisioner")
     .option("--vm", "new hosts are bare virtual machines, each with a kernel of its own")
     .option("--ubuntu", "new virtual machines run Ubuntu 24.04")
     .action(up);

@@ -22,6 +22,7 @@ interface InitOptions {
   user: string;
   kubernetesVersion: string;
   nodeSubnet?: string;
+  podSubnet?: string;
   bastion?: string;
   identity?: string;
   fingerprints?: string;
@@ -50,6 +51,7 @@ function configOf(
   return {
     kubernetesVersion: options.kubernetesVersion,
     nodeSubnet: options.nodeSubnet ?? subnetAround(nodes.map(({ address }) => address)),
+    ...(options.podSubnet && { podSubnet: options.podSubnet }),
     protect: true,
     ssh: { user: options.user, ...(bastion && { bastion: { ...bastion, hostKey: keys?.bastion ?? placeholderKey } }) },
     nodes: nodes.map(({ name, role, address, port }, index) => ({
@@ -123,6 +125,7 @@ export function initCommand(): Command {
     .option("--user <name>", "root, or an account with passwordless sudo", "root")
     .option("--kubernetes-version <version>", "the exact release", "1.34.3")
     .option("--node-subnet <range>", "the range of the nodes (default: the /24 or wider that holds them)")
+    .option("--pod-subnet <range>", "podSubnet, which must grow with a nodeSubnet wider than /24")
     .option("--bastion <[user@]host[:port]>", "reach the hosts through this one")
     .option("--identity <file>", "the private key for the bastion (default: the SSH agent)")
     .option("--fingerprints <file>", "confirm the keys by a file that holds their SHA256 fingerprints, and ask nothing")

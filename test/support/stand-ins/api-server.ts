@@ -8,10 +8,19 @@ import { kubernetesBinaries } from "../../../lab/tools";
 import { defaultKubernetesVersion } from "../../../lab/versions";
 import { freePort } from "./ssh-server";
 
+export async function etcdProgram(name: string) {
+  const prefix = await cached({
+    name: "etcd",
+    activity: "downloading etcd",
+    build: (to) => condaInstall(to, ["etcd"]),
+  });
+  return path.join(prefix, "bin", name);
+}
+
 /** A real kube-apiserver and etcd on loopback, with no nodes and no controllers. Needs no root. */
 export async function startApiServer() {
   const bin = await kubernetesBinaries(defaultKubernetesVersion);
-  const etcd = await cached({ name: "etcd", activity: "downloading etcd", build: (to) => condaInstall(to, ["etcd"]) });
+  const etcd = await etcdProgram("etcd");
   const cwd = fs.mkdtempSync(path.join(os.tmpdir(), "api-server-"));
   const [port, etcdPort, peerPort] = [await freePort(), await freePort(), await freePort()];
 
@@ -28,7 +37,7 @@ export async function startApiServer() {
       { cwd, reject: false },
     );
   const servers = [
-    start(path.join(etcd, "bin", "etcd"), {
+    start(etcd, {
       "listen-client-urls": etcdUrl,
       "advertise-client-urls": etcdUrl,
       "listen-peer-urls": `http://127.0.0.1:${peerPort}`,

@@ -44,7 +44,11 @@ function backupFile(changes: object = {}, bytes = snapshot) {
   return file;
 }
 
-beforeEach(() => void jest.spyOn(console, "log").mockImplementation(() => {}));
+beforeEach(() => {
+  jest.spyOn(console, "log").mockImplementation(() => {});
+  // The made-up snapshot is no database, of which a restore warns.
+  jest.spyOn(console, "warn").mockImplementation(() => {});
+});
 
 describe("the backup file", () => {
   test("format 1 opens, and fields and files that it does not know are passed over", async () => {

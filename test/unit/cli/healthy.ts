@@ -48,6 +48,8 @@ export const healthyHost = ({ name, role, authorizedKeys }: InventoryNode): Prin
   "edited-files": ["0"],
   "first-expiry": ["2999-01-01 00:00:00Z", "/var/lib/kubelet/pki/serving.crt"],
   ...(role === "control-plane" && {
+    "backup-timer": ["active"],
+    "last-backup": [new Date().toISOString(), ""],
     "kubelet-authority": ["/etc/kubernetes/pki/ca.crt", keyId(ca.certPem)],
     "double-roots": ["0"],
     "masters-token-files": ["0"],

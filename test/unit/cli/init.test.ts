@@ -53,7 +53,7 @@ const stackFile = () => YAML.parse(fs.readFileSync(path.join(folder, "Pulumi.pro
 
 test("confirmed keys are pinned in a protected stack, beside what `stack init` wrote", async () => {
   write("Pulumi.prod.yaml", "encryptionsalt: kept\n");
-  const { all } = await init("yes\r\n YES \n", "10.0.0.11", "No=10.0.1.21");
+  const { all } = await init("yes\r\n YES \n", "10.0.0.11", "No=10.0.1.21", "--pod-subnet", "10.244.0.0/15");
   expect(all).toContain(`${fingerprint}  (the key of cp1 (10.0.0.11) too`);
   const pinned = hostKey.toPublic().toString("ssh").split(" ", 2).join(" ");
   expect(stackFile()).toMatchObject({

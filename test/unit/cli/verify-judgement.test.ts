@@ -27,6 +27,7 @@ function evidence(changes: Record<string, Printed | Error> = {}): Evidence {
     inventory: {
       ...inventoryOf(...nodes),
       controller: { namespace: "capi", name: "kcp", secretNamespaces: ["default"] },
+      backup: { recipients: [], schedule: "hourly", maxAgeMinutes: 120 },
     },
     hosts: nodes.map((node) => ({ node, observed: observed(healthyHost(node), changes[node.name]) })),
     cluster: observed(healthyCluster, changes.cluster),
@@ -113,8 +114,19 @@ test.each(breaches)("%s alone fails when %s prints %j", (id, where, printed, say
 });
 
 test("every check is shown to fail, or to warn if that is its worst", () => {
-  const shown = new Set([...breaches.map(([id]) => id), "masters-kubeconfig", "kubeconfig", "blast-radius"]);
+  const shown = new Set([...breaches.map(([id]) => id), "masters-kubeconfig", "kubeconfig", "blast-radius", "backups"]);
   expect([...shown].sort()).toEqual(checks.map(({ id }) => id).sort());
+});
+
+test.each([
+  [{ "last-backup": [new Date(Date.now() - 3.5 * 3_600_000).toISOString(), ""] }, "is 3 hours old"],
+  [{ "last-backup": [new Date().toISOString(), "no room"] }, "last attempt failed: no room"],
+  [{ "last-backup": ["", ""] }, "no backup has succeeded"],
+  [{ "backup-timer": ["inactive"] }, "timer is off"],
+])("backups warns (%#)", (cp1, says) => {
+  const report = judge(evidence({ cp1 }));
+  expect([report.verdict, notPassing(report)]).toEqual(["pass", { backups: "warn" }]);
+  expect(formatReport(report)).toContain(says);
 });
 
 describe("traffic", () => {
