@@ -7,7 +7,9 @@ import { address, dnsName, flag, integer, maxNodes, oneOf } from "./fields";
 import { controlPlaneRole, labelsSchema, taintsSchema, type Taint } from "./labels";
 import type { Problem } from "./problems";
 import { addressProblem, rangeProblems } from "./ranges";
+import { registryProblems } from "./registries";
 import type { ClusterSettings } from "./settings";
+import { sysctlProblems } from "./sysctls";
 import { topologyProblems } from "./topology";
 import { trustProblems } from "./trust";
 import { versionProblems } from "./versions";
@@ -67,6 +69,8 @@ export function clusterProblems(settings: Partial<ClusterSettings>, nodes: Parti
     ...trustProblems(settings),
     ...auditProblems(settings),
     ...backupProblems(settings),
+    ...registryProblems(settings),
+    ...sysctlProblems(settings),
     ...topologyProblems(settings, nodes),
     ...repeats(nodes, "name", ", in lower case"),
     ...repeats(nodes, "address", ""),

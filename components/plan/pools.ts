@@ -5,7 +5,8 @@ import { digest } from "./digest";
 import { dnsName } from "./fields";
 import { labelsSchema, taintsSchema } from "./labels";
 import type { NodeSettings } from "./nodes";
-import { registryCaFiles, registryLogins } from "./registries";
+import { refuse } from "./problems";
+import { registryCaFiles, registryLogins, registryProblems } from "./registries";
 import type { ClusterSettings } from "./settings";
 import { sysctlLines, sysctlsSchema } from "./sysctls";
 
@@ -71,6 +72,8 @@ function hostFiles(settings: ClusterSettings, node: Member): Record<string, stri
 
 function kubeletFiles(settings: ClusterSettings, node: Member, edition?: number): Record<string, string> {
   const patch = kubeletPatch(settings, node, edition);
+  // Settings that held an output have not been through the checks across keys.
+  refuse(registryProblems(settings));
   const logins = registryLogins(settings.registries, node.pool);
   return {
     ...(Object.keys(patch).length > 0 && { "kubelet-patch.json": JSON.stringify(patch) }),

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { dnsName, dnsNamePattern, text } from "./fields";
 import { certificatesPem } from "./pem";
+import type { Problem } from "./problems";
+import type { ClusterSettings } from "./settings";
 
 const registryName = z
   .string()
@@ -52,4 +54,12 @@ export function registryCaFiles(registries: Registries, pool?: string): Record<s
       caCertPem ? [[`registry-ca.${name.replace(":", "_")}`, caCertPem]] : [],
     ),
   );
+}
+
+/** containerd answers a mirror's challenge with the login of the registry that it mirrors. */
+export function registryProblems({ registries = {}, registryMirrors = {} }: Partial<ClusterSettings>): Problem[] {
+  const message = "Its mirror would be sent this login in the clear. Give registryMirrors an https URL for it.";
+  return Object.entries(registries)
+    .filter(([name, { password }]) => password && /^http:/i.test(registryMirrors[name] ?? ""))
+    .map(([name]) => ({ key: `registries["${name}"]`, message }));
 }

@@ -95,6 +95,15 @@ describeInLab("add-ons", () => {
     await cluster.on("w1", "cp /root/serving.crt /var/lib/kubelet/pki/ && systemctl restart kubelet");
   });
 
+  test("a worker that listens in the kubelet's place is handed no token", async () => {
+    const listen = `systemctl stop kubelet; cd /var/lib/kubelet/pki
+      sleep 35 | timeout 35 openssl s_server -quiet -accept 10250 -cert serving.crt -key serving.key -verify 1 2>&1
+      systemctl start kubelet`;
+    const heard = await cluster.on("w1", listen);
+    expect(heard).toMatch(/bulkhead:metrics-server[^]*GET \/metrics\/resource/);
+    expect(heard).not.toMatch(/authorization/i);
+  });
+
   test("a claim with no class binds, outlives its pod, and takes its folder along", async () => {
     await cluster.apply(claim("data"));
     await runWithVolume("writer", "echo kept >/data/file");
@@ -102,6 +111,17 @@ describeInLab("add-ons", () => {
     expect(await cluster.on("w1", "stat -c %a /var/lib/local-path; cat /var/lib/local-path/*/file")).toBe("700\nkept");
     await cluster.kubectl("delete", "pvc", "data");
     await eventually(async () => expect(await cluster.on("w1", "ls /var/lib/local-path")).toBe(""));
+  });
+
+  test("after a rotation of trust metrics flow again, and the user's objects are not applied anew", async () => {
+    cluster.config.addons.manifests = [map("tuned", { a: "1" })];
+    await cluster.up();
+    await cluster.kubectl("patch", "configmap", "tuned", "-p", '{"data":{"a":"2"}}');
+    cluster.config.trust = { generation: 2 };
+    await cluster.up();
+    await cluster.kubectl("-n", "kube-system", "rollout", "status", "deployment/metrics-server");
+    await eventually(async () => expect(await cluster.kubectl("top", "node", cluster.name("w1"))).toMatch(/\dm/));
+    expect((await cluster.get("configmap", "tuned")).data).toEqual({ a: "2" });
   });
 
   test("removed, they leave no object, and a volume keeps its data", async () => {

@@ -119,6 +119,8 @@ describeInLab("every machine is lost", () => {
   test("the state and that backup bring the cluster back on new hosts, which go on with the schedule", async () => {
     const before = await minio.list("prod/");
     await cluster.add(["cp2", "w2"]);
+    // One storage refuses by now, which must not stop the restore.
+    cluster.config.backup.azureBlob.sasToken = "sp=c&sig=lapsed";
     await cluster.pulumi(["config"]);
     await restore(cluster, local("from-s3"), "--identity", key.file);
 

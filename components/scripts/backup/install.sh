@@ -40,17 +40,22 @@ start_timer() {
   record backup-timer "${files[@]}"
 }
 
-# A wrong key should fail this `up`, and not some night's backup.
+# A wrong key should fail this `up`, and not some night's backup. But storage that is down must not stop a restore.
 try_new_settings() {
   local files=("$state/backup.json" "$folder"/*.{curl,crt})
   stale backup-settings "${files[@]}" || return 0
   forget backup-settings
-  systemctl restart bulkhead-backup.service 2>/dev/null ||
-    fail "The first backup with these settings failed: $(jq -r .error /var/lib/bulkhead/backup-status.json)." \
-      "Mend that or the backup setting, then run \`pulumi up\` again."
+  if ! systemctl restart bulkhead-backup.service 2>/dev/null; then
+    local trouble
+    trouble="The first backup with these settings failed: $(jq -r .error /var/lib/bulkhead/backup-status.json)."
+    $is_newcomer || fail "$trouble Mend that or the backup setting, then run \`pulumi up\` again."
+    echo "bulkhead: warning: $trouble" >&2
+  fi
   record backup-settings "${files[@]}"
 }
 
+is_newcomer=false
+[[ -z $CLUSTER_HAS_BACKUPS || -d $folder ]] || is_newcomer=true
 install_age
 install_files
 start_timer

@@ -1,8 +1,15 @@
 #!/bin/bash
-# shellcheck source=common.sh
-source /usr/local/lib/bulkhead/common.sh
+# Part of settle.sh.
 
 # The schedule's scripts come with the step, so that workers are not sent them.
 converge_backups() {
-  if [[ -f backup.json ]]; then bash backup-install.sh; else end_backup_schedule; fi
+  local mark
+  mark=$(mark_of backups)
+  if [[ -f backup.json ]]; then
+    CLUSTER_HAS_BACKUPS=$mark bash backup-install.sh
+    [[ $mark ]] || set_mark backups scheduled
+  else
+    end_backup_schedule
+    [[ -z $mark ]] || set_mark backups ""
+  fi
 }

@@ -107,5 +107,5 @@ converge_policy_engine
 wait_for_roster
 wait_for_followers
 check_pod_network
-converge_backups
 converge_optional_addons
+converge_backups

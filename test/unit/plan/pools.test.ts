@@ -1,5 +1,5 @@
 import { stepDigests } from "../../../components/plan/declaration";
-import { nodeSchema } from "../../../components/plan/nodes";
+import { clusterProblems, nodeSchema } from "../../../components/plan/nodes";
 import { emptyPoolWarnings, kubeletPatch, poolFiles, withPoolLabelsAndTaints } from "../../../components/plan/pools";
 import { parseOrRefuse } from "../../../components/plan/problems";
 import { clusterSettingsSchema } from "../../../components/plan/settings";
@@ -86,4 +86,19 @@ test.each([
   [{ registries: { "registry.example.com": { caCertPem: "ca.crt" } } }, "caCertPem"],
 ])("%j is refused: %s", (given, message) => {
   expect(() => parse(given)).toThrow(message);
+});
+
+test.each([
+  [
+    { pools: { a: { sysctls: { "net.netfilter.nf_conntrack_max": 9 } } } },
+    { kubeProxy: { conntrack: { maxPerCore: 0 } } },
+  ],
+  [
+    { registries: { "r.example": login }, registryMirrors: { "r.example": "http://m" } },
+    { registryMirrors: { "r.example": "https://m" } },
+  ],
+])("what another program would undo or leak is refused, until that is mended (%#)", (given, remedy) => {
+  const problems = (more) =>
+    clusterProblems(parse({ nodeSubnet: "10.0.0.0/24", ...given, ...more }), [{ role: "control-plane" }]);
+  expect([problems({}).length, problems(remedy).length]).toEqual([1, 0]);
 });
