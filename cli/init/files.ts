@@ -45,6 +45,8 @@ export function writeStack(folder: string, stack: string, config: object): strin
   const project = findProject(folder) ?? createProject(folder);
   const file = project.configFile(stack);
   const document = YAML.parseDocument(fs.existsSync(file) ? fs.readFileSync(file, "utf8") : "", { version: "1.1" });
+  // An empty document would become an ordered map, which Pulumi does not read.
+  document.contents ??= document.createNode({}) as YAML.ParsedNode;
   document.set(
     "config",
     Object.fromEntries(Object.entries(config).map(([key, value]) => [`${project.name}:${key}`, value])),

@@ -81,6 +81,7 @@ test("a file of fingerprints confirms the keys that it holds, and no other", asy
   expect((await init("yes\n", "10.0.0.11", "--fingerprints", "console.log")).all).toContain("lacks the key of bastion");
   write("console.log", `256 ${fingerprint} root@cp1\r\n`);
   expect(await init("", "10.0.0.11", "--fingerprints", "console.log")).toMatchObject({ exitCode: 0 });
+  expect(stackFile().config["bulkhead:nodes"]).toHaveLength(1);
 });
 
 test("a host that does not answer is named, and nothing is written", async () => {
