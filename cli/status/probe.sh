@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016,SC2154 # jq expands its own variables, and api.sh sets $body.
+# shellcheck shell=bash disable=SC2016,SC2034,SC2154 # jq expands its own variables; api.sh reads $api_server and sets $body.
 # What `bulkhead status` shows of a node, besides what verify's probes find. Settings: NODE.
 
 report_last_step() {

@@ -31,9 +31,9 @@ find_peers() {
 
 ready_superiors() {
   local peer
-  for peer in $(sed "1,/^$own$/d" <<<$'\n'"$peers"); do
+  while read -r peer; do
     { ! ask --cacert $pki/ca.crt -o /dev/null "https://$peer:6443/readyz" || echo "$peer"; } &
-  done
+  done < <(sed "1,/^$own$/d" <<<$'\n'"$peers")
   wait
 }
 

@@ -3,7 +3,7 @@
 # Part of optional-addons.sh.
 # shellcheck disable=SC2016 # jq expands these.
 
-made_list=/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name=bulkhead-made
+made_list='/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name=bulkhead-made'
 
 # Usage: compare FILTER FILE OTHER_FILE. In the filter, `listed` says whether a reference is in the other file.
 # An object that has no namespace may have been given one, which the API server drops.

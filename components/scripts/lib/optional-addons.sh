@@ -1,7 +1,7 @@
 #!/bin/bash
 # The `addons` setting. Each that is on has a file with its `text`, and `references` to the objects in that.
 # Part of settle.sh.
-# shellcheck disable=SC2016 # jq expands these.
+# shellcheck disable=SC2016,SC2154 # jq expands its own variables, and common.sh sets $state.
 # shellcheck source=objects.sh
 source /usr/local/lib/bulkhead/objects.sh
 

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Undoes `prepare`. The packages stay. Stored stacks call this by name, with CLUSTER_ID and NODE_NAME and no other setting.
+# shellcheck disable=SC2154 # common.sh sets $state and $toolkit.
 # shellcheck source=../lib/sysctls.sh
 source /usr/local/lib/bulkhead/sysctls.sh
 

@@ -1,5 +1,6 @@
 #!/bin/bash
 # containerd and the kubelet, whose files Bulkhead writes.
+# shellcheck disable=SC2154 # common.sh sets $state.
 
 installed_containerd_version() {
   containerd --version 2>/dev/null | awk '{ print $3 }'
