@@ -6,6 +6,7 @@ import { fixedSettings } from "../plan/fixed";
 import { clusterProblems } from "../plan/nodes";
 import { refuse } from "../plan/problems";
 import { declareProtection } from "../plan/protection";
+import { topologyState } from "../plan/topology";
 import { valueOf } from "../value-of";
 import type { CheckedArgs } from "./check-args";
 import type { ClusterNode } from "./node";
@@ -45,6 +46,7 @@ export function declare(all: Settings, pki: ClusterPki, nodes: ClusterNode[]): p
   return {
     ...declaredSettings(settings),
     ...declareProtection(settings),
+    topology: valueOf(all.forNodes).then((known) => topologyState(known ?? settings)),
     configuration: valueOf(forControlPlanes).then((known) => (known ? configurationDigest(known) : "")),
     digests: digests(all, pki, nodes),
     fixed: { ...declareFixed(all), pki: pki.id },

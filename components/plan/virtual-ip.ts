@@ -30,8 +30,6 @@ export const endpointHosts = ({ controlPlaneEndpoint, externalEndpoint }: Settin
 
 function endpointProblems(kept: string, settings: Settings): Problem[] {
   const keys = ["controlPlaneEndpoint", "externalEndpoint"] as const;
-  // One that did not parse has been reported.
-  if (keys.some((key) => !(key in settings))) return [];
   const given = keys.flatMap((key) => (settings[key] ? { key, endpoint: settings[key] } : []));
   const direct = given.filter(({ endpoint }) => hostOf(endpoint) === kept);
   const message = `The API servers answer at the virtual IP themselves. Write ${kept}:6443.`;

@@ -17,7 +17,8 @@ function loadedBy(workspace: string) {
     .filter((file) => file.endsWith(".js"))
     .map((file) => fs.readFileSync(path.join(packageRoot, workspace, file), "utf8"));
   const names = [...code.join("\n").matchAll(/\brequire\("((?:@[\w-]+\/)?\w[^/"]*)/g)].map(([, name]) => name);
-  return [...new Set(names)].filter((name) => !isBuiltin(name)).sort();
+  // `init` writes a program that loads the package itself.
+  return [...new Set(names)].filter((name) => !isBuiltin(name) && name !== manifestOf(workspace).name).sort();
 }
 
 beforeAll(async () => {

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { digest } from "../../plan/digest";
 import type { SshAccess } from "../../plan/inventory";
+import { valueOf } from "../../value-of";
 
 export interface InstallationInputs {
   access: SshAccess;
@@ -39,7 +40,8 @@ export class Installation extends pulumi.dynamic.Resource {
     inputs: { [Key in keyof InstallationInputs]: pulumi.Input<InstallationInputs[Key]> },
     opts?: pulumi.CustomResourceOptions,
   ) {
-    const row = pulumi.createUrn(name, "pulumi-nodejs:dynamic:Resource", opts?.parent);
+    // As an output it would make this depend on its parent, and so on the steps that wait for it.
+    const row = valueOf(pulumi.createUrn(name, "pulumi-nodejs:dynamic:Resource", opts?.parent));
     super(provider, name, { ...inputs, row, digest: pulumi.output(Object.values(inputs)).apply(digest) }, opts);
   }
 }

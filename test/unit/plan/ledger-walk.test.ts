@@ -120,7 +120,9 @@ class Stack {
     for (const [kind, digest] of Object.entries(ledger.declared.digests)) {
       if (digest !== last.declared.digests[kind]) this.disturbed.add(kind);
     }
-    for (const kind of this.disturbed) expect(inputsOf(ledger)[kind]).not.toBe(inputsOf(last)[kind]);
+    // A node that has left has no step.
+    const due = [...this.disturbed].filter((kind) => kind in ledger.declared.digests);
+    for (const kind of due) expect(inputsOf(ledger)[kind]).not.toBe(inputsOf(last)[kind]);
     expect(ledger.rollout !== last.rollout).toBe(this.disturbed.has("restart"));
   }
 
