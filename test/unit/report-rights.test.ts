@@ -1,8 +1,8 @@
 import { describeChanges } from "../../cli/report/changes";
 import type { Inputs, Step } from "../../cli/report/preview";
 
-const changes = (kind: string, op: Step["op"], before?: Inputs, after?: Inputs) =>
-  describeChanges([
+const changes = (kind: string, op: Step["op"], before?: Inputs, after?: Inputs) => {
+  const { destructive, other } = describeChanges([
     {
       op,
       type: `kubernetes:rbac.authorization.k8s.io/v1:${kind}`,
@@ -14,6 +14,8 @@ const changes = (kind: string, op: Step["op"], before?: Inputs, after?: Inputs) 
       after,
     },
   ]);
+  return { destructive, other };
+};
 const role = (verbs: string[], namespace = "a") => ({
   metadata: { namespace, name: "kcp" },
   rules: [{ apiGroups: [""], resources: ["secrets"], verbs }],
