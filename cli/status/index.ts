@@ -1,28 +1,31 @@
 import { Command } from "commander";
 import { maxNodes } from "../../components/plan/fields";
+import { storedResources } from "../backup-state";
 import { declaredHosts } from "../hosts";
 import { wholeNumber } from "../options";
 import { projectRemotes } from "../remote";
 import { findStack, readClusterIfAny, type Stack, type StackOptions, withStackOptions } from "../stack";
 import { endOf } from "../verify/certificates";
 import { gatherNodes, type GatherOptions } from "./gather";
+import { type StoredRecord, unfinishedRequests } from "./records";
 import { halfDone, type Status } from "./status";
 import { formatStatus } from "./text";
 
 type StatusOptions = StackOptions & GatherOptions & { json?: boolean };
 
-/** The stack's outputs lack the nodes of an `up` that has not finished. */
+/** The stack's outputs may lack the nodes of an `up` that has not finished. */
 async function readStatus(stack: Stack, options: StatusOptions): Promise<Status> {
   const { inventory } = (await readClusterIfAny(stack)) ?? {};
   const finished = inventory?.nodes ?? [];
   const open = projectRemotes(options.cwd);
-  const [known, declared] = await Promise.all([
+  const [known, declared, stored] = await Promise.all([
     gatherNodes(finished, options, open),
     declaredHosts(stack).catch((error: Error) => {
       if (!inventory) throw error;
       console.error("The preview failed, so nodes that are new since the last finished `up` are left out.");
       return [];
     }),
+    storedResources<StoredRecord["outputs"]>(stack),
   ]);
   const newcomers = declared.filter((host) => !finished.some(({ name }) => name === host.name));
   const nodes = [
@@ -34,7 +37,7 @@ async function readStatus(stack: Stack, options: StatusOptions): Promise<Status>
     caEnd: inventory && endOf(inventory.caCertPem).toISOString(),
     backupSchedule: inventory?.backup?.schedule,
     nodes,
-    halfDone: halfDone(nodes, inventory?.kubernetesVersion),
+    halfDone: [...unfinishedRequests(stored), ...halfDone(nodes, inventory?.kubernetesVersion)],
   };
 }
 

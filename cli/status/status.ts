@@ -20,7 +20,7 @@ export interface NodeStatus {
 }
 
 export interface Status {
-  /** Of the last finished `up`. */
+  /** That the stack asks for. */
   kubernetesVersion?: string;
   caEnd?: string;
   backupSchedule?: string;
@@ -43,7 +43,7 @@ function nodeTrouble(node: NodeStatus, wantedVersion?: string): string[] {
     ...stepTrouble(node),
     state === "not joined" && `${name} has not joined.`,
     cordoned === "by a step" && `${name} is cordoned by a step.`,
-    isSkewed && `${name} has the kubelet ${kubelet}, and the last finished \`up\` asked for ${wantedVersion}.`,
+    isSkewed && `${name} has the kubelet ${kubelet}, and the stack asks for ${wantedVersion}.`,
     etcd?.role === "learner" && `${name} has no vote in etcd yet.`,
   ].filter((line): line is string => Boolean(line));
 }
@@ -53,7 +53,6 @@ export function halfDone(nodes: NodeStatus[], wantedVersion?: string): string[] 
   const names = nodes.map(({ name }) => name);
   const members = new Set(nodes.flatMap(({ etcd }) => etcd?.members ?? []));
   return [
-    ...(wantedVersion ? [] : ["No `up` has finished yet."]),
     ...nodes.flatMap((node) => nodeTrouble(node, wantedVersion)),
     ...[...members].filter((name) => !names.includes(name)).map((name) => `etcd has a further member, ${name}.`),
     ...(nodes.some((node) => node.trustsTwoRoots) ? ["A rotation of trust has not dropped the old roots yet."] : []),

@@ -65,7 +65,9 @@ describeInLab("seeing what a cluster is doing", () => {
     cluster.config.drainTimeoutSeconds = 100;
     const failure = cluster.failedUp();
     await eventually(async () =>
-      expect(await status()).toMatch(/see-cp1: settle is running at "drain[^]*see-w1 is cordoned by a step/),
+      expect(await status()).toMatch(
+        /`up` has not finished.*\s+see-w1 is to leave[^]*see-cp1: settle is running at "drain/,
+      ),
     );
     await failure;
     expect(cluster.transcript).toMatch(/\[see-cp1\] drain/);

@@ -1,4 +1,5 @@
 import { readNode } from "../../../cli/status/gather";
+import { unfinishedRequests } from "../../../cli/status/records";
 import { halfDone } from "../../../cli/status/status";
 import { formatStatus } from "../../../cli/status/text";
 import { Facts } from "../../../cli/verify/facts";
@@ -40,4 +41,16 @@ test("the newest backup of any control plane is shown, and what a host prints ca
   expect(shown(nodes, { backupSchedule: "daily" })).toContain(
     "at 2030-01-02 03:04 UTC.\n  a: its last attempt failed: ?[2J",
   );
+});
+
+test("the records tell an `up` that finished from one that did not", () => {
+  const [one, two] = [[{ name: "a" }], [{ name: "a" }, { name: "b" }]];
+  const told = (asked, done?) =>
+    unfinishedRequests([
+      { urn: "c-ledger", outputs: { declared: asked } },
+      { urn: "c-completed", outputs: { declared: done } },
+    ]);
+  expect(told({ nodes: one }, { nodes: one, goal: "x" })).toEqual([]);
+  expect(told({ nodes: one })).toEqual(["No `up` has finished yet."]);
+  expect(told({ nodes: one }, { nodes: two })).toEqual(["The last `up` has not finished.", "b is to leave."]);
 });
