@@ -16,6 +16,7 @@ describeInLab("the library in a project of someone else's", () => {
   let folder: string;
   let project: string;
   let env: NodeJS.ProcessEnv;
+  let hosts;
 
   const run = (program: string, ...args: string[]) => execa(program, args, { cwd: project, env });
   const bulkhead = (...args: string[]) => run("node_modules/.bin/bulkhead", ...args);
@@ -63,12 +64,24 @@ describeInLab("the library in a project of someone else's", () => {
   });
 
   test("`report` finds the installed pack, and the selected stack", async () => {
-    await bootHosts([cp1, worker1]);
+    hosts = await bootHosts([cp1, worker1]);
     await declare(controlPlane(cp1), { name: worker1 });
     const { stdout, stderr } = await bulkhead("report");
     expect(stderr).toContain(`Stack: installed (${project})`);
     expect(stdout).toContain("**Passed**");
     expect(stdout).toContain(worker1);
+  });
+
+  test("in a new folder, `init` writes a project that previews", async () => {
+    const cwd = path.join(project, "fresh");
+    fs.mkdirSync(cwd);
+    const init = ["init", "--stack", "fresh", ...hosts.map(({ name, address }) => `${name}=${address}`)];
+    await execa("npx", ["bulkhead", ...init], { cwd, env, input: "yes\n" });
+    await execa("pulumi", ["stack", "select", "--create", "fresh"], { cwd, env });
+    const { all } = await execa("pulumi", ["preview"], { cwd, env, all: true, reject: false });
+    await execa("pulumi", ["stack", "rm", "--yes", "fresh"], { cwd, env });
+    expect(all).toContain(`cluster-${worker1}-node create`);
+    expect(all).not.toContain("error");
   });
 
   test("it builds a cluster, which `verify` passes", async () => {

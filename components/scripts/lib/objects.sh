@@ -14,15 +14,19 @@ compare() {
     '"$1" "$2"
 }
 
-# Usage: find_objects REFERENCES RESULT. A kind that the cluster does not know has no objects.
+# Drops from wanted.json the kinds that `errors` names as unknown, and fails if it names none.
+drop_unknown_kinds() {
+  jq --rawfile errors errors 'select("no matches for kind \"\(.kind)\" in version \"\(.apiVersion)\"" | inside($errors) | not)' \
+    wanted.json >known-kinds.json && ! cmp -s wanted.json known-kinds.json && mv known-kinds.json wanted.json
+}
+
+# Usage: find_objects REFERENCES RESULT. A kind that the cluster does not know has no objects, and makes kubectl print none.
 find_objects() {
-  echo '[]' >"$2"
-  [[ $(jq length "$1") != 0 ]] || return 0
   jq '.[] | del(.anywhere)' "$1" >wanted.json
-  if ! kube get --ignore-not-found -o json -f wanted.json >found.json 2>errors; then
-    if grep -vE 'no matches for kind|ensure CRDs are installed|couldn.t get (resource|current server API group) list' errors; then return 1; fi
-    grep -q 'no matches for kind' errors || return
-  fi
+  : >found.json
+  until [[ ! -s wanted.json ]] || kube get --ignore-not-found -o json -f wanted.json >found.json 2>errors; do
+    drop_unknown_kinds || { cat errors && return 1; }
+  done
   jq -s '[.[] | if .kind == "List" then .items[] else . end
     | { apiVersion, kind, metadata: (.metadata | { name, namespace }), anywhere: (.metadata.namespace == null) }]' found.json >"$2"
 }
