@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { labNetwork, powerOff, testImage } from "../../lab";
+import { defaultKubernetesVersion, labNetwork, powerOff, startMirror, testImage } from "../../lab";
 import { ageKey } from "../support/age";
 import { verdictOf } from "../support/breaches";
 import { describeInLab, eventually, TestCluster } from "../support/cluster";
@@ -12,13 +12,14 @@ const kept = "/var/lib/bulkhead/backups";
 
 describeInLab("every machine is lost", () => {
   let cluster: TestCluster;
-  let minio, azurite, key, s3;
+  let mirror, minio, azurite, key, s3;
   const local = (name: string) => path.join(cluster.stack.dir, name);
   const statusOn = async (node: string) => JSON.parse(await cluster.on(node, `cat ${statusFile}`));
   const backupsCheck = async () => (await verdictOf(cluster)).checks.find(({ id }) => id === "backups");
 
   beforeAll(async () => {
-    cluster = await TestCluster.create("disaster", ["cp1", "w1"]);
+    mirror = await startMirror([defaultKubernetesVersion]);
+    cluster = await TestCluster.create("disaster", ["cp1", "w1"], mirror.settings);
     [minio, azurite] = await Promise.all([startMinio(labNetwork.gateway), startAzurite(labNetwork.gateway)]);
     key = await ageKey(cluster.stack.dir);
     s3 = { ...(await minio.settingsFor(["PutObject", "ListBucket", "DeleteObject"])), prefix: "prod", keep: 2 };
@@ -28,6 +29,7 @@ describeInLab("every machine is lost", () => {
   afterAll(async () => {
     await Promise.all([minio?.stop(), azurite?.stop()]);
     await cluster?.dispose();
+    await mirror?.stop();
   });
 
   test("a schedule with a wrong key for its bucket fails the `up`, and says why", async () => {

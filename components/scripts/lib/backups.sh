@@ -6,7 +6,7 @@ converge_backups() {
   local mark
   mark=$(mark_of backups)
   if [[ -f backup.json ]]; then
-    CLUSTER_HAS_BACKUPS=$mark bash backup-install.sh
+    CLUSTER_HAS_BACKUPS=$mark bash backup-install.sh || exit
     [[ $mark ]] || set_mark backups scheduled
   else
     end_backup_schedule
