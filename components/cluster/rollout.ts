@@ -41,7 +41,7 @@ export function rollOut(args: RolloutArgs): pulumi.Resource[] {
   const controlPlanes = nodes.filter((node) => node.isControlPlane && !node.lost);
   const workers = nodes.filter((node) => !node.isControlPlane && !node.lost);
   const { maxUnavailable } = settings;
-  const progress = new Progress(`${name}-progress`, { parent });
+  const progress = new Progress(`${name}-progress`, { parent, ...protectedIf(settings.protect) });
   const keyHistory = followKeys(progress, settings, parent);
   const schedule = new Schedule({ progress, parent, controlPlanes, workers, maxUnavailable, ledger, steps });
 

@@ -3,7 +3,9 @@ import { stateOf } from "../support/inspect";
 
 describeInLab("a protected cluster", () => {
   let cluster;
-  const resources = async () => (await stateOf(cluster)).map(({ urn }) => urn).sort();
+  // A default provider that nothing uses may go.
+  const resources = async () =>
+    (await stateOf(cluster)).flatMap(({ urn }) => (urn.includes(":providers:") ? [] : urn)).sort();
 
   beforeAll(async () => {
     cluster = await TestCluster.create("safe", ["cp1", "w1", "w2", "w3"]);
