@@ -37,6 +37,7 @@ describeInLab("every machine is lost", () => {
     const mistyped = { ...s3, secretAccessKey: "mistyped" };
     cluster.config.backup = { schedule: "daily", recipients: [key.recipient], keep: 1, s3: mistyped, azureBlob };
     expect(await cluster.failedUp()).toContain("backup.s3: the upload got HTTP 403 SignatureDoesNotMatch");
+    expect(cluster.transcript).toContain("can read backup.azureBlob.sasToken, backup.s3.secretAccessKey");
     expect(await statusOn("cp1")).toEqual({
       lastSuccess: null,
       lastAttempt: expect.stringMatching(/^\d{4}-.*Z$/),
@@ -45,6 +46,7 @@ describeInLab("every machine is lost", () => {
   });
 
   test("with the right one it runs no step on the worker, which never holds a credential", async () => {
+    cluster.secrets = ["backup.s3.secretAccessKey", "backup.azureBlob.sasToken"];
     Object.assign(cluster.config.backup, { schedule: "* * * * *", s3 });
     expect(await cluster.up()).toEqual(["cp1-settle"]);
     expect(await statusOn("cp1")).toMatchObject({ lastSuccess: expect.any(String), error: null });
@@ -138,6 +140,7 @@ describeInLab("every machine is lost", () => {
 
   test("without the setting, the timer and the credentials go, and the backups stay", async () => {
     delete cluster.config.backup;
+    cluster.secrets = [];
     await cluster.up();
     const traces = "/etc/bulkhead/{,applied/}backup* /etc/systemd/system/{,*/}bulkhead-backup* " + statusFile;
     expect(
