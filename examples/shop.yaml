@@ -58,7 +58,8 @@ spec:
               while :; do wget -qT2 -O next http://store && mv next index.html; sleep 5; done
           volumeMounts: [{ name: www, mountPath: /www }]
           resources: { requests: { cpu: 50m, memory: 16Mi }, limits: { cpu: 200m } }
-          readinessProbe: { httpGet: { port: 8080 }, periodSeconds: 2, timeoutSeconds: 5 }
+          # Not by the page: while the store's node is drained, no new pod would be ready to let the next one go.
+          readinessProbe: { tcpSocket: { port: 8080 }, periodSeconds: 2, timeoutSeconds: 5 }
           lifecycle: { preStop: { sleep: { seconds: 6 } } }
           securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } }
       volumes: [{ name: www, emptyDir: {} }]
