@@ -96,11 +96,11 @@ describeInLab("nodes that differ by pool", () => {
     expect(await pullOn("worker3")).toContain("unknown authority");
     const held = await Promise.all(["worker1", "worker3", "cp1"].map(holdsPassword));
     expect(held).toEqual([1, 0, 0]);
-    expect(JSON.stringify(await stateOf(cluster)) + cluster.transcript).not.toContain(login.password.slice(-5));
+    expect(JSON.stringify(await stateOf(cluster)) + cluster.transcript).not.toContain(login.password.slice(-7));
   });
 
   test("a new password takes effect at that up", async () => {
-    registry.login.password = "the second 71c0e4a";
+    registry.login.password = "the second vjw7xqz";
     expect(await pullOn("worker1")).toContain("401");
     cluster.config.registries[registry.host].password = registry.login.password;
     await cluster.up();

@@ -7,7 +7,7 @@ import { serveHttps } from "./https-server";
 /** Serves the lab's images under a private CA, to one login. */
 export async function startPrivateRegistry() {
   const routes = await registryRoutes([await imageLayout(defaultKubernetesVersion)]);
-  const login = { username: "puller", password: `it's "$(private)" \\ 9f3b` };
+  const login = { username: "puller", password: `it's "$(private)" \\ zqx9wjv` };
   const { host, caCertPem, stop } = await serveHttps((request, response) => {
     const expected = Buffer.from(`${login.username}:${login.password}`).toString("base64");
     if (request.headers.authorization !== `Basic ${expected}`) {
