@@ -53,6 +53,7 @@ describe("a report on a stack with a history", () => {
     expect(exitCode).toBe(0);
     expect(markdown.match(/^### .*/gm)).toEqual(["### Destructive changes", "### Settings", "### Other changes"]);
     expect(markdown.split("\n")[2]).toBe("- **1 node is wiped**, with its local data: `w2`");
+    expect(markdown).toContain("**The kubelet restarts** on 2 nodes, with no drain: `cp1`, `w1`");
     expect(section("Destructive changes")).toEqual([
       "- **Drain, remove and wipe** workers: `w2`",
       "- **Remove every SSH key** of `root`: `cp1`, `w1`",
@@ -61,7 +62,7 @@ describe("a report on a stack with a history", () => {
     expect(section("Other changes")).toEqual(
       expect.arrayContaining([
         "- **Join** workers: `w3`",
-        expect.stringMatching(/^- \*\*Reconfigure\*\* control planes; the kubelet .*restart.*: `cp1`$/),
+        "- **Reconfigure** control planes: `cp1`",
         expect.stringMatching(
           /^- \*\*Add\*\* SSH key `` SHA256:\S+ new `key` <b>@team<\/b> \(environment\) `` to `ops`/,
         ),
