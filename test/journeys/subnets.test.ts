@@ -151,7 +151,7 @@ describeInLab("nodes in a second subnet, behind a router", () => {
     await cluster.up();
     for (const node of ["far1", "far2"]) expect(await opened({ node }, "w1")).toEqual(Array(5).fill(false));
     expect(await connects(cluster, { node: "router" }, cluster.node("cp1").address, 6443)).toBe(true);
-    expect(await cluster.on("w1", "nft list table ip bulkhead-cut-off")).toContain("10.244.230.0/24");
+    expect(await cluster.on("w1", "nft list table ip bulkhead-cut-off")).toContain("10.244.229.0-10.244.230.255");
     expect(await runAt(cluster, { node: "w1" }, "wg show bulkhead-wg allowed-ips")).not.toContain("10.213.1.");
   });
 
