@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { manifestSchema } from "../components/plan/addons/manifests";
+import { manifestSchema, objectsIn } from "../components/plan/addons/manifests";
 import type { Problem } from "../components/plan/problems";
 import { projectPath, unreadable } from "./project-path";
 
@@ -12,6 +12,8 @@ export function readManifestFiles(files: string[], projectFolder: string): { tex
     try {
       const { data, error } = manifestSchema.safeParse(fs.readFileSync(projectPath(file, projectFolder), "utf8"));
       for (const { message } of error?.issues ?? []) complain(message);
+      // As a render that failed leaves it. Its objects would be deleted.
+      if (data && objectsIn(data).length === 0) complain("It holds no object. If that is meant, take it off the list.");
       return data ?? [];
     } catch (error) {
       complain(unreadable(error));

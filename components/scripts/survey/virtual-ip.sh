@@ -20,6 +20,8 @@ has_api_port() {
 is_taken() {
   local mac peer
   has_address "$VIRTUAL_IP" && return
+  # The kernel believes an answer for most of a minute, also from a machine that has just given the address up.
+  ip neighbour flush to "$VIRTUAL_IP" 2>/dev/null
   mac=$(mac_of "$VIRTUAL_IP")
   [[ $mac ]] || return
   has_api_port "$VIRTUAL_IP" || return 0
@@ -49,7 +51,7 @@ survey_virtual_ip() {
     hard_obstacle VirtualIp "$VIRTUAL_IP is not on the link of $NODE_ADDRESS. Choose an address that is."
   elif grep -qsF "\"$VIRTUAL_IP\"" "$state/network-list.json"; then
     hard_obstacle VirtualIp "$VIRTUAL_IP was a node's, whose certificate would pass for the API's. Choose another address."
-  # Twice, since the kernel takes eight seconds to give up a MAC that no longer answers.
+  # Twice, since on a host that lacks `ip` the kernel takes eight seconds to give up an old MAC.
   elif is_taken && sleep 9 && is_taken; then
     obstacle AddressTaken "A machine has $VIRTUAL_IP already. Free it, or choose another address."
   fi

@@ -82,6 +82,8 @@ describe("manifests", () => {
   test("a file's faults name the file", () => {
     fs.writeFileSync(path.join(folder, "good.yaml"), map);
     fs.writeFileSync(path.join(folder, "bad.yaml"), "kind: Pod");
+    fs.writeFileSync(path.join(folder, "empty.yaml"), "");
+    expect(readManifestFiles(["empty.yaml"], folder).problems[0].message).toContain("holds no object");
     const { texts, problems } = readManifestFiles(["good.yaml", "bad.yaml", "absent.yaml"], folder);
     expect(texts).toEqual([map]);
     expect([problems[0], problems.at(-1)]).toEqual([
