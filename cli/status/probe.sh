@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016,SC2034,SC2154 # jq expands its own variables; api.sh reads $api_server and sets $body.
+# shellcheck shell=bash disable=SC2016,SC2154 # jq expands its own variables, and api.sh sets $body.
 # What `bulkhead status` shows of a node, besides what verify's probes find. Settings: NODE.
 
 report_last_step() {
@@ -18,7 +18,7 @@ report_programs() {
 report_node() {
   local fields
   [[ -f /etc/bulkhead/joined ]] || { fact node "not joined" && return; }
-  api_server=$(sed -n 's|^ *server: https://||p' /etc/kubernetes/kubelet.conf)
+  use_kubeconfig /etc/kubernetes/kubelet.conf
   api_call GET "/api/v1/nodes/$NODE" || { fact node "no API" && return; }
   mapfile -t fields < <(jq -r '(if any(.status.conditions[]?; .type == "Ready" and .status == "True") then "Ready" else "NotReady" end),
     (if .metadata.annotations["bulkhead/cordoned"] then "by a step" elif .spec.unschedulable then "by hand" else "" end)' <<<"$body")

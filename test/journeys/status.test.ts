@@ -51,6 +51,7 @@ describeInLab("seeing what a cluster is doing", () => {
     await cluster.up();
     const printed = await status();
     expect(printed).toMatch(/see-w1 +│ worker +│ Ready │ 1\.34\.3 +│ \d\.\d.*│ \d{4}-\d\d-\d\d/);
+    expect(printed).toMatch(/see-cp1 +│ control-plane │ Ready/);
     expect(printed).toMatch(/see-cp1 +│ leader │ 3\.\d\.\d+ +│ \d+\.\d MiB/);
     expect(printed).toMatch(/none are scheduled\.\nNothing is half done\.$/);
     expect(printed.split("\n").length).toBeLessThan(24);
