@@ -43,9 +43,11 @@ export function byAsking(): { confirm: Confirm; close: () => void } {
       show(scanned);
       console.log("On each host's console, `ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub` prints its own.");
       process.stdout.write("Are they all the same? Type yes: ");
-      const { value = "" } = (await answers.next()) as { value?: string };
-      if (value.trim().toLowerCase() === "yes") return;
-      throw new Error(`The keys were not confirmed. ${unconfirmed} Without a terminal, pass --fingerprints.`);
+      const { value } = (await answers.next()) as { value?: string };
+      if (value?.trim().toLowerCase() === "yes") return;
+      const remedy =
+        value === undefined ? "Without a terminal, pass --fingerprints." : "Only the word yes confirms them.";
+      throw new Error(`The keys were not confirmed. ${unconfirmed} ${remedy}`);
     },
   };
 }

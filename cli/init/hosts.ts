@@ -17,7 +17,7 @@ export function readPlace(typed: string): Place {
   const [, host, port = "22"] = /^([a-z0-9][a-z0-9.-]*)(?::(\d+))?$/.exec(typed.trim().toLowerCase()) ?? [];
   if (host && Number(port) >= 1 && Number(port) <= 65_535) return { host, port: Number(port) };
   throw new Error(
-    `${JSON.stringify(typed)} is no host. Write an IPv4 address or a name, and :PORT if SSH is not at 22.`,
+    `${JSON.stringify(typed)} is no host. Write an IPv4 address or a name, and :PORT if SSH is not at 22. The account goes in --user.`,
   );
 }
 

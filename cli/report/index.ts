@@ -56,12 +56,13 @@ function findPack(named: string | undefined, project: Project | undefined): stri
 
 async function reportOn(stack: NamedStack, project: Project | undefined, options: Options): Promise<void> {
   const policyPack = findPack(options.policyPack, project);
-  const { succeeded, steps, violations, errors } = await runPreview(stack, { ...options, policyPack });
+  const { succeeded, steps, violations, errors, warnings } = await runPreview(stack, { ...options, policyPack });
   const result: Report = {
     stack: stack.name,
     throwaway: options.throwaway ?? false,
     passed: succeeded && !violations.some(({ mandatory }) => mandatory),
     errors,
+    warnings,
     changes: describeChanges(steps),
     findings: toFindings(violations, violations.length > 0 ? readRules(policyPack) : []),
   };

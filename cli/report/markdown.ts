@@ -2,11 +2,11 @@ import type { Finding } from "./findings";
 import type { Report } from "./report";
 import { code, codeBlock, markdown, prose } from "./text";
 
-/** GitHub takes 65,536 characters in a comment, and there are six lists. */
-const listLimit = 10_000;
+/** GitHub takes 65,536 characters in a comment, and there are seven lists. */
+const listLimit = 9_000;
 
 export function toMarkdown(report: Report): string {
-  const { stack, throwaway, errors, changes, findings } = report;
+  const { stack, throwaway, errors, warnings, changes, findings } = report;
   const bullets = (lines: string[]): string[] => lines.map((line) => `- ${line}`);
   const blocks = [
     stack === undefined ? "## Preview" : markdown`## Preview of ${stack}`,
@@ -20,6 +20,7 @@ export function toMarkdown(report: Report): string {
         changes.destructive.length + changes.settings.length > 0 ? "Other changes" : "Changes",
         bullets(changes.other),
       ),
+    section("Warnings", bullets(warnings.map(prose))),
     section("Policy findings", bullets(findings.map(findingLine))),
   ];
   return `${blocks.filter(Boolean).join("\n\n")}\n`;

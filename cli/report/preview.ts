@@ -38,6 +38,8 @@ export interface Preview {
   steps: Step[];
   violations: Violation[];
   errors: string[];
+  /** A Cluster's own, such as of a misspelt kubelet setting. */
+  warnings: string[];
 }
 
 /** Runs `pulumi preview` under the pack. */
@@ -68,7 +70,12 @@ function readEvents(events: EngineEvent[], succeeded: boolean, printed: string):
     const mandatory = event.enforcementLevel === "mandatory";
     return { rule: event.policyName, mandatory, message: plainText(event.message), urn: event.resourceUrn };
   });
-  // Errors only: what a program prints is its own business, and may be anything.
+  // Whatever else a program prints is its own business, and may be anything.
+  const warnings = events.flatMap(({ diagnosticEvent: event }) =>
+    event?.severity === "warning" && /[:$]bulkhead:index:Cluster::/.test(event.urn ?? "")
+      ? plainText(event.message)
+      : [],
+  );
   const errors = events
     .flatMap(({ diagnosticEvent: event }) => (event?.severity === "error" ? plainText(event.message) : []))
     .filter((message) => !failureNotice.test(message));
@@ -76,7 +83,7 @@ function readEvents(events: EngineEvent[], succeeded: boolean, printed: string):
     errors.push(plainText(/error: [^]*/.exec(printed)?.[0] ?? "Pulumi failed and gave no reason."));
   }
   const steps = readSteps(events.flatMap(({ resourcePreEvent }) => resourcePreEvent?.metadata ?? []));
-  return { succeeded, steps, violations, errors: [...new Set(errors)] };
+  return { succeeded, steps, violations, errors: [...new Set(errors)], warnings };
 }
 
 const plainText = (message: string): string =>

@@ -7,6 +7,7 @@ export interface Report {
   throwaway: boolean;
   passed: boolean;
   errors: string[];
+  warnings: string[];
   changes: Changes;
   findings: Finding[];
 }

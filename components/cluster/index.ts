@@ -10,7 +10,7 @@ import { pulumiGroup } from "../plan/core-bindings";
 import type { ControllerAccount, Inventory, SshLogin } from "../plan/inventory";
 import { kubeconfig } from "../plan/kubeconfig";
 import { reviewRequest, type Declaration, type Ledger } from "../plan/ledger";
-import { emptyPoolWarnings } from "../plan/pools";
+import { emptyPoolWarnings, misspeltPoolWarnings } from "../plan/pools";
 import type { ClusterSettings } from "../plan/settings";
 import { ofGeneration } from "../plan/trust";
 import { versionWarning } from "../plan/versions";
@@ -86,13 +86,12 @@ export class Cluster extends pulumi.ComponentResource {
     offerSurvey(name, () =>
       this.#live.map((node) => ({ name: node.name, access: node.host.access, settings: steps.survey(node) })),
     );
+    const members = nodes.map((node) => node.settings);
     for (const warning of [
       versionWarning(settings.kubernetesVersion),
       ...unknownFieldWarnings(settings),
-      ...emptyPoolWarnings(
-        settings,
-        nodes.map((node) => node.settings),
-      ),
+      ...emptyPoolWarnings(settings, members),
+      ...misspeltPoolWarnings(settings, members),
     ]) {
       if (warning) void pulumi.log.warn(warning, this);
     }

@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { bundle } from "../hosts/bundle";
 import type { ClusterPki } from "../pki/cluster-pki";
+import { objectNames } from "../plan/addons/manifests";
 import { digest } from "../plan/digest";
 import { listSettings, type Secrets, type SettingsRecord, textsIn, unknownMark } from "../plan/listing";
 import { type ClusterSettings, clusterSettingsSchema } from "../plan/settings";
@@ -58,7 +59,9 @@ export async function recordSettings({ args, settings, pki, nodes }: ListingArgs
   const ofNodes = nodes.map(({ name, settings: { pool, labels, taints } }) => {
     return [name, listSettings({ pool, labels, taints }, secrets)] as const;
   });
+  const { addons } = { ...settings, ...resolved } as Partial<ClusterSettings>;
   return {
+    objects: addons && objectNames(addons.manifests),
     cluster: {
       // Keys have a listing of their own.
       ...listSettings({ ...settings, ...resolved, authorizedKeys: undefined }, secrets),

@@ -40,7 +40,7 @@ export const kubeProxySchema = componentConfig(kubeProxyFields, ["clusterCIDR"])
 const simple = (name: string): string => name.toLowerCase().replace(/[^a-z0-9]/g, "");
 
 /** The nearest of `known`, whatever the case and hyphens. A longer name may have more slips in it. */
-function likelySpelling(key: string, known: string[]): string | undefined {
+export function likelySpelling(key: string, known: string[]): string | undefined {
   const distance = (name: string): number => leven(simple(key), simple(name));
   const [nearest] = known.toSorted((a, b) => distance(a) - distance(b));
   return nearest !== undefined && distance(nearest) <= Math.min(3, Math.ceil(key.length / 4)) ? nearest : undefined;

@@ -77,6 +77,8 @@ export interface SettingsRecord {
   cluster: Listing;
   /** Of the nodes that have a pool, labels or taints. */
   nodes: Record<string, Listing>;
+  /** The names in `addons.manifests`, unless the preview does not know them. */
+  objects?: string[];
   /** Two records' hidden values can be compared only if this is the same. */
   saltId: string;
   /** The version of Bulkhead's scripts. */

@@ -1,6 +1,6 @@
 // What differs from node to node, by the pool that each is in.
 import { z } from "zod";
-import { kubeletSchema } from "./component-config";
+import { kubeletSchema, likelySpelling } from "./component-config";
 import { digest } from "./digest";
 import { dnsName } from "./fields";
 import { labelsSchema, taintsSchema } from "./labels";
@@ -111,4 +111,13 @@ export function emptyPoolWarnings({ pools, registries }: ClusterSettings, nodes:
   return named
     .filter(([, pool]) => !nodes.some((node) => node.pool === pool))
     .map(([key, pool]) => `${key}: no node has \`pool: ${pool}\`, so this does nothing. Check the spelling.`);
+}
+
+/** A pool needs no entry in `pools`, but one whose name is nearly an entry's is likely a slip. */
+export function misspeltPoolWarnings({ pools }: ClusterSettings, nodes: Member[]): string[] {
+  const withoutEntry = nodes.flatMap(({ pool }) => (pool && !Object.hasOwn(pools, pool) ? pool : []));
+  return [...new Set(withoutEntry)].flatMap((pool) => {
+    const meant = likelySpelling(pool, Object.keys(pools));
+    return meant ? `A node has \`pool: ${pool}\`, which has no entry in pools. Did you mean ${meant}?` : [];
+  });
 }

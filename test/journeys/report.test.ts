@@ -12,6 +12,7 @@ describe("a report on a stack with a history", () => {
   const name = "report-test";
   const node = (name: string, last: number, role = "worker") => ({ name, role, address: `10.213.0.${last}` });
   const [cp1, w1, w2, w3] = [node("cp1", 201, "control-plane"), node("w1", 202), node("w2", 203), node("w3", 204)];
+  const object = (kind: string, name: string) => ({ apiVersion: "v1", kind, metadata: { name } });
   const built = {
     kubernetesVersion: "1.33.4",
     nodeSubnet: "10.213.0.0/24",
@@ -20,6 +21,7 @@ describe("a report on a stack with a history", () => {
     hostKey: oldKey.publicKey,
     nodes: [cp1, w1, w2],
     authorizedKeys: { ops: [oldKey.publicKey], root: [oldKey.publicKey] },
+    addons: { manifests: [object("Namespace", "shop"), object("Service", "web")] },
   };
   let stack: LabStack;
 
@@ -108,6 +110,16 @@ describe("a report on a stack with a history", () => {
       ]),
     );
     expect(markdown).not.toContain("hush");
+  });
+
+  test("names the objects that leave the manifests, and passes on a warning of a misspelt setting", async () => {
+    const { markdown, section } = await reportOn({ addons: {}, kubelet: { maxPod: 2 } });
+    expect(opening(markdown)[0]).toBe("- **1 object of `addons.manifests` will be deleted.**");
+    expect(section("Destructive changes")).toEqual([
+      "- **Delete** objects, if `addons.manifests` made them: `Service web`",
+    ]);
+    expect(section("Other changes")).toContain("- **Stop managing**, and leave: `Namespace shop`");
+    expect(section("Warnings")).toEqual([expect.stringContaining("Did you mean maxPods?")]);
   });
 
   test("opens with the worst consequence", async () => {

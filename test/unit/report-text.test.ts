@@ -57,6 +57,7 @@ test("a huge report fits in a comment and counts what it leaves out", () => {
     throwaway: false,
     passed: false,
     errors: many("é".repeat(9000)),
+    warnings: many("w".repeat(300)),
     changes: {
       consequences: many("a loss"),
       destructive: many("a change"),
@@ -67,7 +68,7 @@ test("a huge report fits in a comment and counts what it leaves out", () => {
   };
   const text = toMarkdown(report);
   expect(text.length).toBeLessThan(64_000);
-  expect(text.match(/^\d+ more are not shown\.$/gm)).toHaveLength(6);
+  expect(text.match(/^\d+ more are not shown\.$/gm)).toHaveLength(7);
 });
 
 describe("errors", () => {

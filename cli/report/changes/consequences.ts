@@ -2,6 +2,7 @@ import type { Declaration, DeclaredNode } from "../../../components/plan/ledger"
 import { markdown, naturally } from "../text";
 import { without } from "./change";
 import type { ClusterDiff, Fate, NodeDiff } from "./nodes";
+import { deletedObjects } from "./objects";
 import { type Likelihood, Restarts } from "./restarts";
 import type { Edit, Edits } from "./settings";
 import { rotatesTrust } from "./trust";
@@ -75,10 +76,12 @@ export function consequencesOf(cluster: ClusterDiff, nodes: NodeDiff[], edits: E
   const restarts = new Restarts(cluster, staying, edits);
   const pause = apiPause(restarts, staying.filter(({ role }) => role === "control-plane").length);
   const evicts = edits && [edits.cluster, ...edits.byNode.values()].flat().some(gainsEviction);
+  const deleted = deletedObjects(cluster).length;
   const lines = [
     ...lossLines(before, after),
     onNodes("**# {is|are} wiped**, with {its|their} local data", whose("removed", "rejoined", "unjoined")),
     onNodes("**# {is|are} cut off**, with no drain", whose("lost")),
+    deleted > 0 && `**${deleted === 1 ? "1 object" : `${deleted} objects`} of \`addons.manifests\` will be deleted.**`,
     rotatesTrust(before, after) && "**Every kubeconfig stops working**, as the CAs are replaced.",
     pause,
     evicts && "**Pods are evicted** unless they tolerate a new `NoExecute` taint.",

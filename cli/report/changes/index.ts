@@ -4,6 +4,7 @@ import { type Change, changing, destructive, ordinary } from "./change";
 import { consequencesOf } from "./consequences";
 import { describeKeys } from "./keys";
 import { type ClusterDiff, describeCluster, findClusters, findNodes } from "./nodes";
+import { objectChanges } from "./objects";
 import { describeRights } from "./rights";
 import { type Edits, findEdits, settingChanges } from "./settings";
 
@@ -28,6 +29,7 @@ export function describeChanges(steps: Step[]): Changes {
   const sorted = (changes: Change[]): Change[] => changes.toSorted((a, b) => a.what.localeCompare(b.what, "en"));
   const changes = [
     ...clusterTopics.flatMap((topic) => topic.changes),
+    ...clusters.flatMap(objectChanges),
     ...otherTopics.flatMap((topic) => sorted(topic.changes)),
     ...sorted(rest.map(resourceChange)),
   ];

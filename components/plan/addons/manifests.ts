@@ -71,11 +71,16 @@ export const manifestSchema = z
     return text;
   });
 
-function repeatedObjects(manifests: string[]): string[] {
-  const names = manifests.flatMap(objectsIn).map(({ apiVersion, kind, metadata: { namespace, name } }) => {
+/** Such as "Deployment.apps shop/web". */
+export function objectNames(manifests: string[]): string[] {
+  return manifests.flatMap(objectsIn).map(({ apiVersion, kind, metadata: { namespace, name } }) => {
     const group = apiVersion.includes("/") ? `.${apiVersion.split("/")[0]}` : "";
     return `${kind}${group} ${namespace && namespace !== "default" ? `${namespace}/` : ""}${name}`;
   });
+}
+
+function repeatedObjects(manifests: string[]): string[] {
+  const names = objectNames(manifests);
   return [...new Set(names.filter((name, index) => names.indexOf(name) < index))];
 }
 

@@ -46,7 +46,7 @@ install_addon() {
     fail "The add-on $1 would take over objects that Bulkhead did not make: $(names_in foreign.json). Delete them, or turn it off."
   write_made "$1" <claimed.json
   [[ $1 != metrics-server ]] || add_metrics_certificates
-  apply_as "bulkhead-$1" objects.yaml 120 || fail "The API server refuses an object of the add-on $1, as said above."
+  apply_as "bulkhead-$1" objects.yaml 120 || fail "The API server refuses an object of the add-on $1."
   prune_addon "$1"
   [[ $1 == manifests ]] || wait_for_addon "$1"
 }

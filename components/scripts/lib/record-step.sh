@@ -10,8 +10,8 @@ note_stage() {
   for ((i = ${#FUNCNAME[@]} - 1; i > 0; i--)); do
     name=${FUNCNAME[i]}
     case $name in
-      main | source) continue ;;
-      within | quietly | patiently | fail | blame | api* | apt_get | curl | kube | put* | record | stale | is_* | has_*) break ;;
+      main | source | once_for) continue ;;
+      within | quietly | patiently | fail | blame | api* | apply | apply_as | apt_get | curl | kube | put* | record | stale | is_* | has_*) break ;;
       # Other functions' arguments may be secret.
       drain | replace_static_pod) if ((i == 1)); then stage_subject=$1; fi && stage="$name ${stage_subject-}" && break ;;
     esac

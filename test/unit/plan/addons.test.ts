@@ -87,7 +87,7 @@ describe("manifests", () => {
     const { texts, problems } = readManifestFiles(["good.yaml", "bad.yaml", "absent.yaml"], folder);
     expect(texts).toEqual([map]);
     expect([problems[0], problems.at(-1)]).toEqual([
-      { key: "addons.manifestFiles[1]", message: expect.stringMatching(/^bad.yaml: Object 1/) },
+      { key: "addons.manifestFiles[1]", message: expect.stringMatching(/\/bad.yaml: Object 1/) },
       { key: "addons.manifestFiles[2]", message: expect.stringContaining("ENOENT") },
     ]);
   });

@@ -1,6 +1,12 @@
 import { stepDigests } from "../../../components/plan/declaration";
 import { clusterProblems, nodeSchema } from "../../../components/plan/nodes";
-import { emptyPoolWarnings, kubeletPatch, poolFiles, withPoolLabelsAndTaints } from "../../../components/plan/pools";
+import {
+  emptyPoolWarnings,
+  kubeletPatch,
+  misspeltPoolWarnings,
+  poolFiles,
+  withPoolLabelsAndTaints,
+} from "../../../components/plan/pools";
 import { parseOrRefuse } from "../../../components/plan/problems";
 import { clusterSettingsSchema } from "../../../components/plan/settings";
 
@@ -64,6 +70,11 @@ test.each([
   const nodes = [{ name: "w1", pool: "blue" }, { name: "w2" }].map((node) => nodeSchema.parse(node));
   const [before, after] = [{}, edit].map((given) => stepDigests(parse(given), nodes, { scripts: "", salt: "" }));
   expect(Object.keys(after!).filter((name) => after![name] !== before![name])).toEqual(changed);
+});
+
+test("a node's pool that is nearly an entry's gets a warning, and any other gets none", () => {
+  const nodes = ["apps", "aps", "aps", "batch"].map((pool) => ({ pool }));
+  expect(misspeltPoolWarnings(parse({ pools: { apps: {} } }), nodes)).toEqual([expect.stringContaining("mean apps?")]);
 });
 
 test("a pool that no node is in gets a warning", () => {
