@@ -30,7 +30,8 @@ export function readNode(name: string, facts: Facts): NodeStatus {
   const [lastSuccess, error] = first("last-backup");
   return {
     name,
-    role: facts.has("control-plane") ? "control-plane" : "worker",
+    // A host that has not joined does not show what it is to be.
+    role: facts.has("control-plane") ? "control-plane" : state === "not joined" ? undefined : "worker",
     state,
     cordoned: cordoned || undefined,
     kubelet: first("kubelet")[0]?.replace(/^v/, ""),

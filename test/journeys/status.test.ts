@@ -4,7 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import YAML from "yaml";
 import { packageRoot } from "../../components/package-files";
-import { powerOff } from "../../lab";
+import { powerOff, powerOn } from "../../lab";
 import { describeInLab, eventually, TestCluster } from "../support/cluster";
 import { budget, deployment } from "../support/workloads";
 
@@ -58,12 +58,18 @@ describeInLab("seeing what a cluster is doing", () => {
     expect((await cluster.bulkhead("logs", "see-cp1", "found")).stdout).toContain("The step succeeded");
   });
 
+  test("a dead node is named, and the others are still shown", async () => {
+    await powerOff(cluster.name("w1"));
+    expect(await status()).toMatch(/see-cp1 +│ leader[^]*Not reached:\n {2}see-w1: SSH/);
+    await powerOn(cluster.name("w1"));
+  });
+
   test("during a blocked drain, `up` and `status` both name the node and its stage", async () => {
     await cluster.apply(deployment("web", 1), budget("web", 1));
     await cluster.kubectl("rollout", "status", "deployment/web");
     const worker = cluster.node("w1");
     cluster.drop("w1");
-    cluster.config.drainTimeoutSeconds = 100;
+    cluster.config.drainTimeoutSeconds = 45;
     const failure = cluster.failedUp();
     await eventually(async () =>
       expect(await status()).toMatch(
@@ -75,11 +81,6 @@ describeInLab("seeing what a cluster is doing", () => {
     expect(await status()).toMatch(/see-cp1: settle failed.*web-budget/);
     worker.lost = true;
     cluster.config.nodes.push(worker);
-  });
-
-  test("a dead node is named, and the others are still shown", async () => {
-    await powerOff(cluster.name("w1"));
-    expect(await status()).toMatch(/see-cp1 +│ leader[^]*Not reached:\n {2}see-w1: SSH/);
     await cluster.up();
     expect(await status()).toContain("Nothing is half done.");
   });
