@@ -73,8 +73,9 @@ describeInLab("the library in a project of someone else's", () => {
   });
 
   test("in a new folder, `init` writes a project that previews", async () => {
-    const cwd = path.join(project, "fresh");
+    const cwd = path.join(folder, "fresh");
     fs.mkdirSync(cwd);
+    await run("cp", "-al", "package.json", "node_modules", cwd);
     const init = ["init", "--stack", "fresh", ...hosts.map(({ name, address }) => `${name}=${address}`)];
     await execa("npx", ["bulkhead", ...init], { cwd, env, input: "yes\n" });
     await execa("pulumi", ["stack", "select", "--create", "fresh"], { cwd, env });
