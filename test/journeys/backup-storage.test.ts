@@ -26,8 +26,8 @@ async function send(storage: object, day: number, { node = "cp1", series = "bulk
   const script = `complain() { echo "$*"; }; source storage.sh; everywhere upload "./$name" && everywhere prune "$name"`;
   const env = { PATH: process.env.PATH, here: cwd, settings: "backup.json", series, NODE: node, name };
   const options = { cwd, env, extendEnv: false, all: true, reject: false };
-  const { exitCode, all } = await execa("bash", ["-euo", "pipefail", "-c", script], options);
-  expect(exitCode === 0).toBe(all === "");
+  const { exitCode, all } = await execa("bash", ["--norc", "-euo", "pipefail", "-c", script], options);
+  expect({ all, failed: exitCode !== 0 }).toEqual({ all, failed: all !== "" });
   return all;
 }
 
