@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { decodeConfigValue } from "../components/plan/config-value";
 import { addonsSchema } from "../components/plan/addons";
 import { address, text } from "../components/plan/fields";
 import { clusterProblems, nodeSchema } from "../components/plan/nodes";
@@ -65,15 +66,8 @@ export type StackConfig = Omit<ParsedConfig, "addons" | "nodes" | "ssh"> & {
 
 /** Pulumi hands over this project's keys among the others', and lists and maps as JSON. */
 export function projectConfig(project: string, all: Record<string, string>): Record<string, unknown> {
-  const decode = (value: string): unknown => {
-    try {
-      return /^[[{]/.test(value) ? JSON.parse(value) : value;
-    } catch {
-      return value;
-    }
-  };
   const own = Object.entries(all).filter(([key]) => key.startsWith(`${project}:`));
-  return Object.fromEntries(own.map(([key, value]) => [key.slice(project.length + 1), decode(value)]));
+  return Object.fromEntries(own.map(([key, value]) => [key.slice(project.length + 1), decodeConfigValue(value)]));
 }
 
 const bastionKey = "ssh.bastion.hostKey";

@@ -3,21 +3,13 @@ import { z } from "zod";
 import { bundle } from "../hosts/bundle";
 import type { ClusterPki } from "../pki/cluster-pki";
 import { objectNames } from "../plan/addons/manifests";
+import { decodeConfigValue } from "../plan/config-value";
 import { digest } from "../plan/digest";
 import { listSettings, type Secrets, type SettingsRecord, textsIn, unknownMark } from "../plan/listing";
 import { type ClusterSettings, clusterSettingsSchema } from "../plan/settings";
 import { valueOf } from "../value-of";
 import { isLate } from "./late";
 import type { ClusterNode } from "./node";
-
-/** Lists and maps arrive as JSON. */
-function decode(value: string): unknown {
-  try {
-    return /^[[{]/.test(value) ? JSON.parse(value) : value;
-  } catch {
-    return value;
-  }
-}
 
 /** Pulumi says which keys hold a secret, but not which part of a map it is. */
 export function configSecrets(): Secrets {
@@ -26,7 +18,7 @@ export function configSecrets(): Secrets {
   const secret = Object.entries(pulumi.runtime.allConfig()).filter(([key]) => isConfigSecret(key));
   return {
     keys: secret.map(([key]) => key.slice(key.indexOf(":") + 1)),
-    texts: secret.flatMap(([, value]) => textsIn(decode(value))),
+    texts: secret.flatMap(([, value]) => textsIn(decodeConfigValue(value))),
   };
 }
 
