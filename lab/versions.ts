@@ -14,6 +14,15 @@ export const metricsServerVersion = "0.8.1";
 export const localPathVersion = "0.0.37";
 /** The tag under which Debian's BusyBox stands in for the image of local storage's helper pods. */
 export const storageHelperTag = "1.37.0";
+export const azureVersions = {
+  cloudController: "1.35.8",
+  diskDriver: "1.34.11",
+  provisioner: "6.4.0",
+  attacher: "4.13.0",
+  resizer: "2.3.0",
+  /** The tag under which the lab's own registrar stands in. */
+  registrar: "2.18.0",
+};
 export const goVersion = "1.26";
 
 export interface Flavour {
@@ -23,4 +32,6 @@ export interface Flavour {
   networkPolicy?: boolean;
   /** The images of metrics-server and of local storage, which are compiled too. */
   addons?: boolean;
+  /** The images of Azure's cloud controller and disk driver, which are compiled too. */
+  azure?: boolean;
 }

@@ -27,6 +27,8 @@ export interface GoRecipe {
   /** The source of a main package of the lab's own. */
   main?: string;
   patch?: GoPatch;
+  /** Builds in a copy of the first module. Go obeys only the main module's `replace` lines, which these rely on. */
+  asMainModule?: boolean;
   tags?: string[];
   /** Values that the linker gives to string variables. */
   variables?: Record<string, string>;
@@ -55,10 +57,16 @@ async function goPath(): Promise<string> {
   return path.join(prefix, "bin/go");
 }
 
-async function patchModule(source: string, patch: GoPatch, go: (...args: string[]) => Promise<string>): Promise<void> {
-  const { Dir: released } = JSON.parse(await go("mod", "download", "-json", patch.module)) as { Dir: string };
+type Go = (...args: string[]) => Promise<string>;
+
+async function copyModule(module: string, folder: string, go: Go): Promise<void> {
+  const { Dir: released } = JSON.parse(await go("mod", "download", "-json", module)) as { Dir: string };
+  await fs.cp(released, folder, { recursive: true });
+}
+
+async function patchModule(source: string, patch: GoPatch, go: Go): Promise<void> {
   const file = path.join(source, "patched", patch.file);
-  await fs.cp(released, path.join(source, "patched"), { recursive: true });
+  await copyModule(patch.module, path.join(source, "patched"), go);
   const text = await fs.readFile(file, "utf8");
   await fs.rm(file);
   await fs.writeFile(file, text.replace(...patch.replace));
@@ -67,14 +75,17 @@ async function patchModule(source: string, patch: GoPatch, go: (...args: string[
 }
 
 async function compile(directory: string, recipe: GoRecipe): Promise<void> {
-  const { version, modules, programs, main, patch, tags = [], variables = {} } = recipe;
+  const { version, modules, programs, main, patch, asMainModule, tags = [], variables = {} } = recipe;
   const program = await goPath();
   const source = path.join(directory, "source");
-  const go = (...args: string[]): Promise<string> =>
-    run(["nice", "-n", "15", program, ...args], { cwd: source, env: goEnvironment });
+  const go: Go = (...args) => run(["nice", "-n", "15", program, ...args], { cwd: source, env: goEnvironment });
   await fs.mkdir(source);
-  await go("mod", "init", "lab");
-  await go("mod", "edit", ...modules.map((module) => `-require=${module}@v${version}`));
+  if (asMainModule) {
+    await copyModule(`${modules[0]}@v${version}`, source, go);
+  } else {
+    await go("mod", "init", "lab");
+    await go("mod", "edit", ...modules.map((module) => `-require=${module}@v${version}`));
+  }
   if (main) await fs.writeFile(path.join(source, "main.go"), main);
   if (patch) await patchModule(source, patch, go);
   const linker = ["-s", "-w", ...Object.entries(variables).map(([name, value]) => `-X ${name}=${value}`)];
@@ -95,3 +106,7 @@ export async function goPrograms(recipe: GoRecipe): Promise<string> {
   });
   return path.join(built, "bin");
 }
+
+/** The path of a recipe's only program. */
+export const goProgram = async (recipe: GoRecipe): Promise<string> =>
+  path.join(await goPrograms(recipe), Object.keys(recipe.programs)[0]!);

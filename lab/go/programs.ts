@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import path from "node:path";
 import { labFile } from "../paths";
 import {
   currentContainerdVersion,
@@ -8,7 +7,7 @@ import {
   metricsServerVersion,
   policyEngineVersion,
 } from "../versions";
-import { goPrograms } from "./build";
+import { goProgram, goPrograms } from "./build";
 
 /** The folder that holds containerd, its shim for runc, and ctr. */
 export function compiledContainerd(): Promise<string> {
@@ -31,22 +30,19 @@ export function compiledEtcd(version: string, names: string[]): Promise<string> 
   return goPrograms({ name: "etcd", version, modules, programs });
 }
 
-/** The path of the program. */
-export async function compiledCoredns(): Promise<string> {
-  const bin = await goPrograms({
+export function compiledCoredns(): Promise<string> {
+  return goProgram({
     name: "coredns",
     version: currentCorednsVersion,
     modules: ["github.com/coredns/coredns"],
     programs: { coredns: "." },
     main: readFileSync(labFile("go/coredns.go"), "utf8"),
   });
-  return path.join(bin, "coredns");
 }
 
-/** The path of the NetworkPolicy engine. */
-export async function compiledPolicyEngine(): Promise<string> {
+export function compiledPolicyEngine(): Promise<string> {
   const module = "sigs.k8s.io/kube-network-policies";
-  const bin = await goPrograms({
+  return goProgram({
     name: "kube-network-policies",
     version: policyEngineVersion,
     modules: [module],
@@ -58,31 +54,26 @@ export async function compiledPolicyEngine(): Promise<string> {
       addition: readFileSync(labFile("go/nfqueue.go"), "utf8"),
     },
   });
-  return path.join(bin, "netpol");
 }
 
-/** The path of the program. */
-export async function compiledMetricsServer(): Promise<string> {
+export function compiledMetricsServer(): Promise<string> {
   const module = "sigs.k8s.io/metrics-server";
-  const bin = await goPrograms({
+  return goProgram({
     name: "metrics-server",
     version: metricsServerVersion,
     modules: [module],
     programs: { "metrics-server": `${module}/cmd/metrics-server` },
     variables: { "k8s.io/client-go/pkg/version.gitVersion": `v${metricsServerVersion}` },
   });
-  return path.join(bin, "metrics-server");
 }
 
-/** The path of the program. */
-export async function compiledLocalPathProvisioner(): Promise<string> {
+export function compiledLocalPathProvisioner(): Promise<string> {
   const module = "github.com/rancher/local-path-provisioner";
-  const bin = await goPrograms({
+  return goProgram({
     name: "local-path-provisioner",
     version: localPathVersion,
     modules: [module],
     programs: { "local-path-provisioner": module },
     variables: { "main.VERSION": `v${localPathVersion}` },
   });
-  return path.join(bin, "local-path-provisioner");
 }
