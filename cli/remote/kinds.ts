@@ -14,6 +14,7 @@ const manifestSchema = z.object({
 const callable = z.custom((value) => typeof value === "function");
 const kindSchema = z.object({
   connect: callable,
+  leftovers: callable.optional(),
   retention: z.object({ probe: z.string().trim().min(1), judge: callable }).optional(),
 });
 

@@ -11,6 +11,8 @@ export interface HostEvidence {
   observed: Observation;
   /** The check that the node's kind of host adds. */
   retention?: RetentionCheck;
+  /** What the node's platform still holds of its steps. Absent if its kind cannot be asked. */
+  leftovers?: string[] | Error;
 }
 
 export interface KubeconfigEvidence {

@@ -67,6 +67,7 @@ export async function gather(
   let paths: Evidence["pathsToCluster"] | undefined;
   async function probe(node: InventoryNode): Promise<HostEvidence> {
     const kind = await kindNamed(node.access.kind);
+    const askPlatform = async (): Promise<string[]> => [...(await kind.leftovers!(node.access))];
     const work = async (remote: Remote): Promise<HostEvidence> => {
       const observed = await observe(remote, hostRun(node, kind.retention), timeout);
       if (isControlPlane(node) && observed instanceof Facts) {
@@ -77,7 +78,8 @@ export async function gather(
         });
         await cluster;
       }
-      return { node, observed, retention: kind.retention };
+      const leftovers = kind.leftovers && (await withDeadline(askPlatform(), timeout).catch(asError));
+      return { node, observed, retention: kind.retention, leftovers };
     };
     return withRemote(node.access, work, (access) => kind.connect(access));
   }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { RetentionCheck } from "../../components/hosts/kind";
-import { type Finding, unknown } from "./check";
+import { fail, type Finding, pass, unknown } from "./check";
 import type { Facts } from "./facts";
 
 const verdictSchema = z.object({ status: z.enum(["pass", "warn", "fail"]), detail: z.string() });
@@ -18,4 +18,10 @@ export function judgeRetention(facts: Facts, check: RetentionCheck): Finding {
   } catch (error) {
     return unknown(`its kind's retention check failed: ${(error as Error).message}`);
   }
+}
+
+export function judgeLeftovers(leftovers: string[] | Error): Finding {
+  if (leftovers instanceof Error) return unknown(`its platform could not be asked for leftovers: ${leftovers.message}`);
+  if (leftovers.length === 0) return pass();
+  return fail(`a step's secrets can still be fetched from ${leftovers.join(", ")}; \`pulumi up\` deletes them`);
 }

@@ -1,6 +1,7 @@
 import * as network from "@pulumi/azure-native/network";
 import * as pulumi from "@pulumi/pulumi";
 import { balancerAddress } from "./plan/fleet";
+import { apiProbe } from "./plan/probe";
 import { API_PORT } from "./plan/settings";
 import { addressOf, createPublicAddress, type Network } from "./network";
 import type { Scope } from "./scope";
@@ -14,8 +15,8 @@ export interface Balancer {
  * Serves people and Pulumi. Nodes balance over the control planes by themselves, because an internal balancer drops a
  * connection that it maps back to the machine it came from.
  */
-export function createBalancer(scope: Scope, { subnetId }: Network): Balancer {
-  const { name, azure, cluster, place, parent } = scope;
+export function createBalancer(scope: Scope, { subnetId }: Network, apiServer: object): Balancer {
+  const { name, azure, cluster, place, parent, first } = scope;
   const { zones } = azure.api;
   const publicAddress = azure.api.public ? createPublicAddress(scope, "api", zones) : undefined;
   const privateAddress = balancerAddress(cluster.nodeSubnet);
@@ -34,16 +35,7 @@ export function createBalancer(scope: Scope, { subnetId }: Network): Balancer {
       sku: { name: "Standard" },
       frontendIPConfigurations: [{ name: "api", ...frontend }],
       backendAddressPools: [{ name: "control-planes" }],
-      probes: [
-        {
-          name: "ready",
-          protocol: "Https",
-          port: API_PORT,
-          requestPath: "/readyz",
-          intervalInSeconds: 5,
-          probeThreshold: 1,
-        },
-      ],
+      probes: pulumi.output([apiServer]).apply(([given]) => [apiProbe(given)]),
       loadBalancingRules: [
         {
           name: "api",
@@ -61,7 +53,8 @@ export function createBalancer(scope: Scope, { subnetId }: Network): Balancer {
         },
       ],
     },
-    { parent },
+    // Azure lists each interface that joins a pool in that pool, which a refresh would take for drift.
+    { parent, dependsOn: first, deletedWith: scope.group, ignoreChanges: ["backendAddressPools"] },
   );
   return {
     address: publicAddress ? addressOf(publicAddress) : privateAddress,

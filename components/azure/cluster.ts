@@ -7,17 +7,24 @@ import { splitLate } from "../cluster/late";
 import { configSecrets } from "../cluster/listing";
 import { shield } from "../cluster/protection";
 import { keepRecord } from "../cluster/record";
+import { Remembered } from "../cluster/remembered";
 import { fleetRequest, settingsOnAzure, type SubnetSettings } from "./plan/fleet";
 import { type Fleet, type FleetRequest, type Machine, reviewFleet } from "./plan/ledger";
 import { azureProblems } from "./plan/problems";
 import { type AzureSettingsInput, azureSettingsSchema } from "./plan/settings";
+import { isOutdated } from "./plan/turns";
 import { listSettings } from "../plan/listing";
 import { parseOrRefuse, refuse } from "../plan/problems";
 import { clusterSettingsSchema } from "../plan/settings";
+import { valueOf } from "../value-of";
 import { createBalancer } from "./balancer";
+import { withCloudProvider } from "./cloud-provider";
 import { createFleet } from "./fleet";
+import { createCloudIdentity } from "./identity";
 import { createNetwork } from "./network";
 import type { Scope } from "./scope";
+import { createSecurityGroup } from "./security-groups";
+import { Succession } from "./succession";
 import { createTransferAccount } from "./transfer";
 
 export interface AzureClusterArgs extends Omit<ClusterArgs, "nodes" | "externalAddress"> {
@@ -52,11 +59,15 @@ export class AzureCluster extends pulumi.ComponentResource {
     const cluster = settingsOnAzure(settings as SubnetSettings, azure);
 
     const parent = new AzureCluster("bulkhead:azure:AzureCluster", name, {}, opts);
+    const progress = new Remembered<{ machines: string[] }>("bulkhead:azure:Progress", `${name}-fleet`, { parent });
+    const { machines: finished } = await progress.last;
+    const request = fleetRequest(azure, cluster);
     const ledger = keepRecord<FleetRequest, Fleet>(
       `${name}-machines`,
       {
         declared: {
-          ...fleetRequest(azure, cluster),
+          ...request,
+          finished,
           ...("authorizedKeys" in late && { keyCounts: undefined }),
           settings: listSettings({ azure }, configSecrets()),
         },
@@ -65,7 +76,14 @@ export class AzureCluster extends pulumi.ComponentResource {
       },
       { parent },
     );
-    const machines = await new Promise<Machine[]>((resolve) => ledger.machines.apply(resolve));
+    const machines = await valueOf(ledger.machines);
+    if (!machines) throw new Error(`The list of machines is not known. With --target, name ${name}-machines too.`);
+    const live = machines.filter((machine) => !machine.lost);
+    const outdated = live.filter((machine) => isOutdated(machine, request.pools)).map((machine) => machine.name);
+    if (outdated.length > 0) {
+      const message = `An \`up\` replaces one control plane. Run it again when this one has finished, for ${outdated.join(", ")}.`;
+      await pulumi.log.warn(message, parent);
+    }
 
     const { resourceGroupName, location, tags } = azure;
     const group = new resources.ResourceGroup(
@@ -73,10 +91,17 @@ export class AzureCluster extends pulumi.ComponentResource {
       { resourceGroupName, location, tags },
       { parent, dependsOn: ledger },
     );
-    parent.build({ name, azure, cluster, parent, place: { resourceGroupName: group.name, location, tags } }, machines, {
-      ...late,
-      ca,
-    });
+    const scope = {
+      name,
+      azure,
+      cluster,
+      parent,
+      group,
+      first: [],
+      place: { resourceGroupName: group.name, location, tags },
+    };
+    parent.build(scope, machines, finished ?? [], { ...late, ca });
+    void parent.cluster.finished.then((has) => has && progress.keep({ machines: live.map((machine) => machine.name) }));
     return parent;
   }
 
@@ -84,17 +109,34 @@ export class AzureCluster extends pulumi.ComponentResource {
     super(...args);
   }
 
-  private build(scope: Scope, machines: Machine[], given: Partial<ClusterArgs>): void {
+  private build(bare: Scope, machines: Machine[], finished: string[], given: Partial<ClusterArgs>): void {
+    const cloud = bare.azure.cloudProvider ? createCloudIdentity(bare) : undefined;
+    const scope = { ...bare, first: cloud?.assignments ?? [] };
     const network = createNetwork(scope);
-    const balancer = createBalancer(scope, network);
-    const nodes = createFleet(scope, machines, { network, balancer, transferAccountId: createTransferAccount(scope) });
+    const balancer = createBalancer(scope, network, given.apiServer ?? scope.cluster.apiServer);
+    const securityGroups = {
+      "control-plane": createSecurityGroup(scope, "control-plane"),
+      worker: createSecurityGroup(scope, "worker"),
+    };
+    const nodes = createFleet(scope, machines, {
+      network,
+      balancer,
+      securityGroups,
+      transferAccountId: createTransferAccount(scope),
+      identityId: cloud?.identity.id,
+      succession: new Succession(scope, machines, finished),
+    });
+    const own = given.addons ?? scope.cluster.addons;
+    const addons = cloud
+      ? withCloudProvider(scope, own, { ...cloud, subnet: network.subnetId, securityGroup: securityGroups.worker.id })
+      : own;
     const { authorizedKeys: always } = scope.cluster;
     const authorizedKeys = given.authorizedKeys
       ? pulumi.output(given.authorizedKeys).apply((own) => ({ ...always, ...own }))
       : always;
     this.cluster = new Cluster(
       scope.name,
-      { ...scope.cluster, ...given, authorizedKeys, nodes, externalAddress: balancer.address },
+      { ...scope.cluster, ...given, addons, authorizedKeys, nodes, externalAddress: balancer.address },
       { parent: this },
     );
     this.resourceGroupName = scope.place.resourceGroupName;

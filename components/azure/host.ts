@@ -1,19 +1,26 @@
-import * as compute from "@pulumi/azure-native/compute";
+import type * as compute from "@pulumi/azure-native/compute";
 import * as pulumi from "@pulumi/pulumi";
-import { quote } from "shell-quote";
+import pLimit from "p-limit";
+import { withoutBundle } from "../hosts/bundle";
+import type { Host, Step, StepResource } from "../hosts/host";
+import { encodePayload } from "../hosts/payload";
 import type { HostAccess, SshLogin } from "../plan/inventory";
 import { ConfigError } from "../plan/problems";
-import type { Host, Step } from "../hosts/host";
-import { readScript } from "../hosts/scripts";
-import { stepCommand } from "../hosts/step-command";
+import { valueOf } from "../value-of";
+import { Action } from "./action";
+import { skippedStep } from "./lost-host";
 import type { AzureAccess } from "./plan/access";
-import { REBOOT_DELAY_SECONDS, RebootPause } from "./reboot-pause";
+import { loginOf } from "./provider-login";
+import { vmWithId } from "./remote/client";
+import { removeLeftovers } from "./remote/leftovers";
+import type { LoginSettings } from "./remote/login";
+import { isDown } from "./remote/machine";
 
-/** Azure allows 25. The rest are for the `bulkhead` command and for what an interrupted `up` leaves behind. */
-const MAX_STEPS = 21;
 /** Linux takes 128 KiB in one environment variable, and Azure states no limit. */
 const MAX_PAYLOAD_BYTES = 120 * 1024;
-const MAX_TIMEOUT_SECONDS = 90 * 60;
+/** The agent needs time to report that a step succeeded before that step's reboot stops it. */
+const REBOOT_DELAY_SECONDS = 45;
+const someAtOnce = pLimit(20);
 
 export interface AzureHostArgs {
   vm: compute.VirtualMachine;
@@ -23,90 +30,80 @@ export interface AzureHostArgs {
   address: pulumi.Input<string>;
   /** A storage account with a container named `transfer`, for backups and restores. */
   transferAccountId: pulumi.Input<string>;
+  /** `vm.id`, for a VM that is built only partway through the cluster's `up`. */
+  vmId?: pulumi.Input<string>;
 }
 
-function scriptOf(command: string): string {
-  const forget = quote(["forget_settings", readScript("azure/forget.sh")]);
-  return ["#!/bin/bash", readScript("azure/run-command.sh"), forget, command].join("\n");
-}
-
-function checkSize(name: string, payload: string): string {
+function payloadOf(name: string, settings: Record<string, string> = {}, files: Record<string, string> = {}): string {
+  const delay = "REBOOT" in settings && { REBOOT_DELAY: String(REBOOT_DELAY_SECONDS) };
+  const payload = encodePayload({ ...settings, ...delay }, files);
   if (payload.length <= MAX_PAYLOAD_BYTES) return payload;
   const message = `Carries ${payload.length} bytes, and a Run Command takes ${MAX_PAYLOAD_BYTES}. Shorten its settings or keys.`;
   throw new ConfigError([{ key: name, message }]);
 }
 
-/** Only where a reboot can be asked for: a new setting would replace any other step, and so run it again. */
-function withRebootDelay(step: Step): Step {
-  const settings = pulumi
-    .output(step.settings)
-    .apply((given = {}) => ("REBOOT" in given ? { ...given, REBOOT_DELAY: String(REBOOT_DELAY_SECONDS) } : given));
-  return { ...step, settings };
-}
-
-/**
- * Runs steps as managed Run Commands, so it needs no key and no open port.
- *
- * Azure may ignore an update that repeats a failed command or changes only its secrets, and the agent skips a name
- * that it has seen. So no command is ever updated: a step that changed or failed is deleted, which runs nothing, and
- * created again under a new name.
- */
+/** Runs each step as a managed Run Command that is deleted when it ends, so it needs no key and no open port. */
 export class AzureHost implements Host {
   readonly address: pulumi.Output<string>;
   readonly access: pulumi.Output<HostAccess>;
   readonly logins = pulumi.output<SshLogin[]>([]);
-  private readonly commands: pulumi.Resource[] = [];
+  readonly skip = skippedStep;
+  readonly #vm: compute.VirtualMachine;
+  readonly #vmId: pulumi.Output<string>;
+  readonly #login: pulumi.Output<LoginSettings>;
+  #swept?: pulumi.Output<string>;
+  #lastStep?: pulumi.Resource;
 
-  constructor(private readonly args: AzureHostArgs) {
-    this.address = pulumi.output(args.address);
-    const access: pulumi.Output<AzureAccess> = pulumi.output({
-      kind: "azure" as const,
-      vmId: args.vm.id,
-      transferAccountId: args.transferAccountId,
-    });
+  constructor({ vm, vmId = vm.id, address, transferAccountId }: AzureHostArgs) {
+    this.#vm = vm;
+    this.#vmId = pulumi.output(vmId);
+    this.#login = loginOf(vm);
+    this.address = pulumi.output(address);
+    const access: pulumi.Output<AzureAccess> = pulumi.output({ kind: "azure" as const, vmId, transferAccountId });
     this.access = pulumi.output<HostAccess>(access);
   }
 
-  run(name: string, step: Step, opts: pulumi.CustomResourceOptions = {}): pulumi.Resource {
-    if (this.commands.length === MAX_STEPS) {
-      const message = `A VM takes ${MAX_STEPS} steps, and ${name} is one too many. Declare fewer AuthorizedKeys on it.`;
-      throw new ConfigError([{ key: name, message }]);
-    }
-    const { vm, resourceGroupName, location } = this.args;
-    const frozen = ["resourceGroupName", "location", "vmName", "source", "protectedParameters", "timeoutInSeconds"];
-    const { parent, dependsOn } = opts;
-    const pause = step.afterReboot ? [new RebootPause(`${name}-pause`, step.settings, { parent, dependsOn })] : [];
-    const { command, stdin } = stepCommand(withRebootDelay(step));
-    const payload = stdin.apply((text) => checkSize(name, text));
-    const resource = new compute.VirtualMachineRunCommandByVirtualMachine(
+  run(name: string, step: Step, opts: pulumi.CustomResourceOptions = {}): StepResource {
+    const { id, script, deadlineSeconds, bundle } = step;
+    const stdin = pulumi
+      .secret([step.settings, step.files] as const)
+      .apply(([settings, files]) => payloadOf(name, settings, bundle === "installs" ? withoutBundle(files) : files));
+    // A command that starts before a reboot is cut off and never resumed, while one sent during it is delivered after.
+    const pauseSeconds = step.afterReboot ? 2 * REBOOT_DELAY_SECONDS : 0;
+    const vmId = (this.#swept ??= this.#vm.id.apply((known) => this.sweep(known)));
+    const resource = new Action(
+      "RunCommand",
       name,
-      {
-        resourceGroupName,
-        location,
-        vmName: vm.name,
-        runCommandName: `${step.id}_${Date.now().toString(36)}`,
-        source: { script: scriptOf(command) },
-        // No script reads this. It makes a new id run even a frozen step.
-        parameters: [{ name: "BULKHEAD_STEP_ID", value: step.id }],
-        protectedParameters: pulumi.secret([{ name: "BULKHEAD_PAYLOAD", value: payload }]),
-        asyncExecution: false,
-        treatFailureAsDeploymentFailure: true,
-        // The runner may wait one deadline for its lock. It has to be the one to end the step, and to say why.
-        timeoutInSeconds: Math.min(2 * step.deadlineSeconds + 60, MAX_TIMEOUT_SECONDS),
-      },
-      pulumi.mergeOptions(opts, {
-        // A replacement takes the inputs of the day, ignored ones included. "*" also matches a failed create.
-        ignoreChanges: ["runCommandName", ...(step.once ? frozen : [])],
-        replaceOnChanges: ["*"],
-        deleteBeforeReplace: true,
-        protect: false,
-        // A stopped VM refuses to have its commands deleted.
-        deletedWith: vm,
-        // A VM may refuse two commands at once.
-        dependsOn: [...this.commands.slice(-1), ...pause],
-      }),
+      { vmId, login: this.#login, script, deadlineSeconds, bundle, stdin, pauseSeconds },
+      // Azure's `vmId` tells a VM from an earlier one of the same name.
+      step.once ? [id] : [id, script, stdin, this.#vm.vmId],
+      // A VM may refuse two commands at once.
+      pulumi.mergeOptions(opts, { protect: false, dependsOn: this.#lastStep }),
     );
-    this.commands.push(resource);
+    this.#lastStep = resource;
     return resource;
+  }
+
+  async answers(): Promise<boolean> {
+    const [id, login] = await Promise.all([valueOf(this.#vmId), valueOf(this.#login)]);
+    // The step will say what is wrong with the login.
+    return (
+      !id ||
+      !(await vmWithId(id, login)
+        .then(isDown)
+        .catch(() => false))
+    );
+  }
+
+  /** Not left to the next step, since the edit whose `up` was killed may have been taken back. */
+  private async sweep(id: string): Promise<string> {
+    if (pulumi.runtime.isDryRun()) return id;
+    try {
+      const vm = await vmWithId(id, await valueOf(this.#login));
+      await someAtOnce(removeLeftovers, vm, { ofSteps: true });
+    } catch (error) {
+      await pulumi.log.warn(`Run Commands of an earlier \`up\` may remain: ${(error as Error).message}`, this.#vm);
+    }
+    return id;
   }
 }

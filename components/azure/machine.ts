@@ -5,10 +5,19 @@ import sshpk from "sshpk";
 import YAML from "yaml";
 import { machineAddress } from "./plan/fleet";
 import type { Machine } from "./plan/ledger";
-import type { AzurePool } from "./plan/settings";
+import type { Hardware } from "./plan/turns";
 import type { Scope } from "./scope";
+import type { SecurityGroup } from "./security-groups";
 
-const ubuntu = { publisher: "Canonical", offer: "ubuntu-24_04-lts", sku: "server", version: "latest" };
+function imageReference(image: string): object {
+  const [publisher, offer, sku, version] = image.split(":");
+  return version ? { publisher, offer, sku, version } : { id: image };
+}
+
+/** Azure refuses a change to these, or stops the VM for it. The ledger replaces the machine instead. */
+const fixed = ["osProfile", "storageProfile", "hardwareProfile", "securityProfile", "zones"];
+/** An update of a VM can detach the disks that the driver has attached, so with the driver it gets none. */
+const fixedWithDisks = [...fixed, "tags", "diagnosticsProfile", "networkProfile"];
 
 /** Azure demands a key at creation. Nobody has this one's private half, and cloud-init is told not to install it. */
 const placeholderKey = (): string =>
@@ -17,27 +26,28 @@ const cloudConfig = `#cloud-config\n${YAML.stringify({ allow_public_ssh_keys: fa
 
 export interface Attachments {
   subnetId: pulumi.Input<string>;
-  securityGroupId: pulumi.Input<string>;
+  securityGroup: SecurityGroup;
   backendPoolId?: pulumi.Input<string>;
-  /** The route to its pods. */
-  route?: pulumi.Resource;
+  identityId?: pulumi.Input<string>;
+  /** Such as the route to its pods. */
+  after?: Promise<pulumi.Resource[]>;
 }
 
 export function createMachine(
   scope: Scope,
   machine: Machine,
-  pool: AzurePool,
+  hardware: Hardware,
   attachments: Attachments,
 ): compute.VirtualMachine {
-  const { name, azure, cluster, place, parent } = scope;
-  const { subnetId, securityGroupId, backendPoolId, route } = attachments;
+  const { name, azure, cluster, place, parent, first } = scope;
+  const { subnetId, securityGroup, backendPoolId, identityId, after } = attachments;
   const networkInterface = new network.NetworkInterface(
     `${name}-${machine.name}`,
     {
       ...place,
       networkInterfaceName: machine.name,
       enableIPForwarding: true,
-      networkSecurityGroup: { id: securityGroupId },
+      networkSecurityGroup: { id: securityGroup.id },
       ipConfigurations: [
         {
           name: "primary",
@@ -48,7 +58,7 @@ export function createMachine(
         },
       ],
     },
-    { parent },
+    { parent, dependsOn: [...first, securityGroup.complete], deletedWith: scope.group },
   );
   return new compute.VirtualMachine(
     `${name}-${machine.name}`,
@@ -56,23 +66,24 @@ export function createMachine(
       ...place,
       vmName: machine.name,
       zones: machine.zone ? [machine.zone] : undefined,
-      hardwareProfile: { vmSize: pool.size },
+      identity: identityId ? { type: "UserAssigned", userAssignedIdentities: [identityId] } : undefined,
+      hardwareProfile: { vmSize: hardware.size },
       networkProfile: { networkInterfaces: [{ id: networkInterface.id, primary: true }] },
       storageProfile: {
-        imageReference: ubuntu,
+        imageReference: imageReference(hardware.image),
         osDisk: {
           createOption: "FromImage",
           // A control plane's disk holds the CA keys and etcd.
           deleteOption: "Delete",
           caching: "ReadWrite",
-          diskSizeGB: pool.diskGb,
-          managedDisk: { storageAccountType: pool.diskType },
+          diskSizeGB: Number(hardware.diskGb),
+          managedDisk: { storageAccountType: hardware.diskType },
         },
       },
       securityProfile: {
         securityType: "TrustedLaunch",
         uefiSettings: { secureBootEnabled: true, vTpmEnabled: true },
-        encryptionAtHost: pool.encryptionAtHost || undefined,
+        encryptionAtHost: hardware.encryptionAtHost === "true" || undefined,
       },
       diagnosticsProfile: { bootDiagnostics: { enabled: true } },
       osProfile: {
@@ -89,11 +100,6 @@ export function createMachine(
         },
       },
     },
-    {
-      parent,
-      dependsOn: route,
-      // Azure refuses a change to these, or stops the VM for it. The ledger tells the user; this holds without a preview.
-      ignoreChanges: ["osProfile", "storageProfile", "hardwareProfile", "securityProfile", "zones"],
-    },
+    { parent, dependsOn: after, ignoreChanges: azure.cloudProvider ? fixedWithDisks : fixed },
   );
 }

@@ -2,27 +2,28 @@ import * as network from "@pulumi/azure-native/network";
 import * as pulumi from "@pulumi/pulumi";
 import { machineAddress } from "./plan/fleet";
 import type { Machine } from "./plan/ledger";
-import { securityRules } from "./plan/security-rules";
-import type { Role } from "../plan/inventory";
 import { podRangeOf } from "../plan/ranges";
 import type { Scope } from "./scope";
 
 export interface Network {
   subnetId: pulumi.Output<string>;
+  /** While Azure joins it to the route table, the table takes no route. */
+  subnet?: pulumi.Resource;
   routeTable?: { resourceGroupName: pulumi.Input<string>; routeTableName: pulumi.Input<string> };
   /** Where the nodes' traffic to the internet comes from. Unknown on the user's own subnet. */
   egressAddress?: pulumi.Output<string>;
 }
 
 export function createPublicAddress(
-  { name, place, parent }: Scope,
+  { name, place, parent, group, first }: Scope,
   purpose: string,
   zones: string[] = [],
 ): network.PublicIPAddress {
   return new network.PublicIPAddress(
     `${name}-${purpose}`,
     { ...place, sku: { name: "Standard" }, publicIPAllocationMethod: "Static", ...(zones.length > 0 && { zones }) },
-    { parent },
+    // Azure writes the gateway that uses the address into it, which a refresh would take for drift.
+    { parent, dependsOn: first, deletedWith: group, ignoreChanges: ["natGateway"] },
   );
 }
 
@@ -45,18 +46,18 @@ export function createNetwork(scope: Scope): Network {
   if (azure.subnet) return usersNetwork(azure.subnet);
 
   const { resourceGroupName } = place;
+  const opts = { parent, deletedWith: scope.group };
   const egress = createPublicAddress(scope, "egress");
   const gateway = new network.NatGateway(
     `${name}-egress`,
     { ...place, sku: { name: "Standard" }, publicIpAddresses: [{ id: egress.id }] },
-    { parent },
+    opts,
   );
-  const table =
-    cluster.podNetwork.type === "routed" ? new network.RouteTable(`${name}-pods`, place, { parent }) : undefined;
+  const table = cluster.podNetwork.type === "routed" ? new network.RouteTable(`${name}-pods`, place, opts) : undefined;
   const virtualNetwork = new network.VirtualNetwork(
     name,
     { ...place, addressSpace: { addressPrefixes: [cluster.nodeSubnet] } },
-    { parent },
+    opts,
   );
   const subnet = new network.Subnet(
     `${name}-nodes`,
@@ -69,22 +70,14 @@ export function createNetwork(scope: Scope): Network {
       natGateway: { id: gateway.id },
       routeTable: table && { id: table.id },
     },
-    { parent },
+    opts,
   );
   return {
+    subnet,
     subnetId: subnet.id,
     routeTable: table && { resourceGroupName, routeTableName: table.name },
     egressAddress: addressOf(egress),
   };
-}
-
-/** Groups go on network interfaces, so they hold on the user's own subnet too. */
-export function createSecurityGroup(
-  { name, azure, cluster, place, parent }: Scope,
-  role: Role,
-): network.NetworkSecurityGroup {
-  const args = { ...place, securityRules: securityRules(role, azure, cluster) };
-  return new network.NetworkSecurityGroup(`${name}-${role}`, args, { parent });
 }
 
 /**
@@ -93,7 +86,7 @@ export function createSecurityGroup(
  */
 export function createPodRoutes(
   { name, cluster, parent }: Scope,
-  { routeTable }: Network,
+  { routeTable, subnet }: Network,
   machines: Machine[],
 ): Map<string, network.Route> {
   const routes = new Map<string, network.Route>();
@@ -110,7 +103,7 @@ export function createPodRoutes(
         nextHopType: "VirtualAppliance",
         nextHopIpAddress: address,
       },
-      { parent, dependsOn: previous },
+      { parent, dependsOn: previous ?? subnet },
     );
     routes.set(machine.name, previous);
   }

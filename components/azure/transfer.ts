@@ -4,7 +4,7 @@ import { TRANSFER_CONTAINER } from "./plan/settings";
 import type { Scope } from "./scope";
 
 /** Where encrypted files rest on their way between a node and the `bulkhead` command. Gives the account's id. */
-export function createTransferAccount({ name, place, parent }: Scope): pulumi.Output<string> {
+export function createTransferAccount({ name, place, parent, first }: Scope): pulumi.Output<string> {
   const account = new storage.StorageAccount(
     // The provider adds eight characters, and Azure takes 24 letters and digits.
     `${name
@@ -21,7 +21,7 @@ export function createTransferAccount({ name, place, parent }: Scope): pulumi.Ou
       // A service SAS is signed with the account's key, and asks no data role of the user.
       allowSharedKeyAccess: true,
     },
-    { parent },
+    { parent, dependsOn: first },
   );
   const inAccount = { resourceGroupName: place.resourceGroupName, accountName: account.name };
   new storage.BlobContainer(

@@ -47,6 +47,17 @@ export interface ClusterNodeArgs {
   lost?: Flag;
   /** Add one to wipe and rejoin the node, or to reuse a retired name. It starts at 1. */
   incarnation?: Integer;
+  /** For a provider of machines that replaces workers in turn, as `AzureCluster` does. */
+  takeover?: Takeover;
+}
+
+export interface Takeover {
+  /** Workers that are no longer declared. They are drained as soon as this one has joined. */
+  from: string[];
+  /** Until an `up` has finished with it. No other node then waits for its host, which may be built late. */
+  isDue: boolean;
+  /** Gets the step that drains them, after which their machines may go. */
+  afterDrain(step: pulumi.Resource): void;
 }
 
 /** The settings are those of the stack config, which docs/config.md lists. */

@@ -4,7 +4,7 @@ import { clusterProblems, nodeSchema, type NodeSettings } from "../plan/nodes";
 import { withPoolLabelsAndTaints } from "../plan/pools";
 import { parseEach, refuse } from "../plan/problems";
 import { clusterSettingsSchema, type ClusterSettings } from "../plan/settings";
-import type { ClusterArgs } from "./args";
+import type { ClusterArgs, Takeover } from "./args";
 import { splitLate, withLate } from "./late";
 
 export type KeyLines = Record<string, string[]>;
@@ -12,6 +12,7 @@ export type KeyLines = Record<string, string[]>;
 export interface CheckedNode {
   settings: NodeSettings;
   host: Host;
+  takeover?: Takeover;
   /** The cluster's and the node's own. Missing where no account is managed. */
   authorizedKeys?: pulumi.Output<KeyLines>;
 }
@@ -49,9 +50,9 @@ export function withStackConfig<Args extends object>(args: Args): Args {
 export function checkArgs({ nodes: given, ...rest }: Omit<ClusterArgs, "ca" | "externalAddress">): CheckedArgs {
   const { early, late } = splitLate(withStackConfig(rest), lateKeys);
   const parsed = parseEach(clusterSettingsSchema, early);
-  const nodes = given.map(({ host, ...node }, index) => {
+  const nodes = given.map(({ host, takeover, ...node }, index) => {
     const own = splitLate(node, ["authorizedKeys"], ["nodes", index]);
-    return { host, late: own.late, ...parseEach(nodeSchema, own.early, ["nodes", index]) };
+    return { host, takeover, late: own.late, ...parseEach(nodeSchema, own.early, ["nodes", index]) };
   });
   refuse([
     ...parsed.problems,
@@ -66,13 +67,16 @@ export function checkArgs({ nodes: given, ...rest }: Omit<ClusterArgs, "ca" | "e
   const including = (keys: string[]): pulumi.Output<ClusterSettings> =>
     withLate(clusterSettingsSchema, { early: settings, late }, keys);
   const shared = including(["authorizedKeys"]).authorizedKeys;
-  const checkNode = ({ host, value, late: lateOnNode }: (typeof nodes)[number], index: number): CheckedNode => {
+  const checkNode = (
+    { host, takeover, value, late: lateOnNode }: (typeof nodes)[number],
+    index: number,
+  ): CheckedNode => {
     const node = withPoolLabelsAndTaints(settings, value as NodeSettings);
     const managed = [settings.authorizedKeys, node.authorizedKeys, late.authorizedKeys && late, lateOnNode];
-    if (managed.every((keys) => Object.keys(keys ?? {}).length === 0)) return { host, settings: node };
+    if (managed.every((keys) => Object.keys(keys ?? {}).length === 0)) return { host, takeover, settings: node };
     const own = withLate(nodeSchema, { early: node, late: lateOnNode }, ["authorizedKeys"], ["nodes", index]);
     const authorizedKeys = pulumi.all([shared, own]).apply(([all, { authorizedKeys: its }]) => ({ ...all, ...its }));
-    return { host, settings: node, authorizedKeys };
+    return { host, takeover, settings: node, authorizedKeys };
   };
   return {
     settings,

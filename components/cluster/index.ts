@@ -36,6 +36,8 @@ export class Cluster extends pulumi.ComponentResource {
   readonly inventory: pulumi.Output<Inventory>;
   /** When the kubeconfig and each node's certificates expire, in RFC 3339. */
   readonly certificateExpiry: pulumi.Output<{ kubeconfig: string; nodes: Record<string, string> }>;
+  /** Whether this `up` took every step. It may never answer in one that fails. */
+  readonly finished: Promise<boolean>;
 
   readonly #name: string;
   readonly #settings: ClusterSettings;
@@ -82,7 +84,9 @@ export class Cluster extends pulumi.ComponentResource {
     this.#clusterId = clusterId;
     const steps = new Steps({ ...checked, clusterId, pki, nodes, externalEndpoint, ledger });
     const listing = recordSettings({ args, settings, pki, nodes });
-    this.#settled = rollOut({ ...checked, name, parent: this, nodes, pki, declared, listing, ledger, steps });
+    const rollout = rollOut({ ...checked, name, parent: this, nodes, pki, declared, listing, ledger, steps });
+    this.#settled = rollout.settled;
+    this.finished = rollout.finished;
     offerSurvey(name, () =>
       this.#live.map((node) => ({ name: node.name, access: node.host.access, settings: steps.survey(node) })),
     );

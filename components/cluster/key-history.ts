@@ -9,7 +9,7 @@ export async function followKeys(
   { encryptionKey, trust }: ClusterSettings,
   cluster: pulumi.Resource,
 ): Promise<() => KeyHistory> {
-  const { oldest = 1, latest = encryptionKey, since = {} } = (await progress.keys) ?? {};
+  const { oldest = 1, latest = encryptionKey, since = {} } = (await progress.last).keys ?? {};
   const warning = sheddingWarning(oldest, trust.oldestEncryptionKey, since);
   if (warning) await pulumi.log.warn(warning, cluster);
   return () => ({

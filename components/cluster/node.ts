@@ -6,6 +6,7 @@ import { locksOut } from "../plan/authorized-keys";
 import type { InventoryNode, SshLogin } from "../plan/inventory";
 import type { NodeSettings, PlannedNode } from "../plan/nodes";
 import type { ClusterSettings } from "../plan/settings";
+import type { Takeover } from "./args";
 import type { CheckedNode, KeyLines } from "./check-args";
 
 export interface NodeContext {
@@ -26,13 +27,14 @@ export class ClusterNode {
   /** What the names of its resources start with. */
   readonly prefix: string;
   readonly host: Host;
+  readonly takeover?: Takeover;
   readonly planned: pulumi.Output<PlannedNode>;
   readonly identity: NodeIdentity;
   /** Missing where no account is managed. */
   readonly authorizedKeys?: pulumi.Output<KeyLines>;
 
   constructor(
-    { settings, host, authorizedKeys }: CheckedNode,
+    { settings, host, takeover, authorizedKeys }: CheckedNode,
     private readonly context: NodeContext,
   ) {
     const { name, incarnation } = settings;
@@ -43,6 +45,7 @@ export class ClusterNode {
     this.isControlPlane = settings.role === "control-plane";
     this.prefix = `${context.clusterName}-${name}`;
     this.host = settings.lost ? frozen(host) : host;
+    this.takeover = takeover;
     this.planned = host.address.apply((address) => ({ ...settings, address }));
     this.identity = new NodeIdentity(
       // A new incarnation gets new keys.

@@ -1,6 +1,6 @@
-import * as pulumi from "@pulumi/pulumi";
+import type * as pulumi from "@pulumi/pulumi";
 import type { WorkerMark } from "../plan/order";
-import { valueOf } from "../value-of";
+import { Remembered } from "./remembered";
 
 /** By name and incarnation. */
 export type Marks = Record<string, WorkerMark & { neighbour: string }>;
@@ -13,27 +13,13 @@ export interface KeyHistory {
 }
 
 /**
- * How the last `up` that finished left each worker and the encryption keys. A component keeps its old outputs until new ones are registered, so
- * this is the one record that can be read before the steps and written after them. It decides only their order and
- * a warning, and without it every worker that might be disturbed is queued.
+ * How the last `up` that finished left each worker and the encryption keys. It decides only the steps' order and a
+ * warning, and without it every worker that might be disturbed is queued.
  */
-export class Progress extends pulumi.ComponentResource {
-  readonly finished: Promise<Marks>;
-  readonly keys: Promise<KeyHistory | undefined>;
+export class Progress extends Remembered<{ workers: Marks; keys: KeyHistory }> {
+  readonly finished: Promise<Marks> = this.last.then(({ workers = {} }) => workers);
 
   constructor(name: string, opts: pulumi.ComponentResourceOptions) {
-    super("bulkhead:index:Progress", name, {}, opts);
-    const state = valueOf(this.urn)
-      .then((urn) => pulumi.runtime.invoke("pulumi:pulumi:getResource", { urn }))
-      .then((resource: { state?: { workers?: Marks; keys?: KeyHistory } }) => resource.state);
-    this.finished = state.then((known) => known?.workers ?? {});
-    this.keys = state.then((known) => known?.keys);
+    super("bulkhead:index:Progress", name, opts);
   }
-
-  finish(workers: Marks, keys: KeyHistory): void {
-    super.registerOutputs({ workers, keys });
-  }
-
-  /** The SDK calls this as soon as the component is made, which would empty the outputs. */
-  protected override registerOutputs(): void {}
 }

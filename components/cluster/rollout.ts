@@ -7,6 +7,7 @@ import { digest } from "../plan/digest";
 import { type Completion, type Declaration, type Ledger, reviewCompletion } from "../plan/ledger";
 import type { SettingsRecord } from "../plan/listing";
 import { mayFound } from "../plan/order";
+import { valueOf } from "../value-of";
 import { declareFixed, declareTrust, type Settings } from "./declaration";
 import { followKeys } from "./key-history";
 import { freezeAccountSteps, listKeys } from "./keys";
@@ -28,18 +29,25 @@ export interface RolloutArgs extends Settings {
   steps: Steps;
 }
 
+export interface Rollout {
+  /** The last steps to settle. */
+  settled: pulumi.Resource[];
+  /** Whether this `up` took every step. */
+  finished: Promise<boolean>;
+}
+
 type After = pulumi.Resource[] | Promise<pulumi.Resource[]>;
 type ByNode = Map<string, pulumi.Resource>;
 
 /**
- * The order of one `up`: prepare, found, admit, trust, control planes, their kubelets, workers, settle, distrust, silent
- * workers, keys. Returns the last to settle. The schedule answers only after every step is declared, so its callbacks
- * can name any.
+ * The order of one `up`: prepare, found, admit, trust, control planes, their kubelets, workers, retire, settle, distrust,
+ * silent workers, keys. The schedule answers only after every step is declared, so its callbacks can name any.
  */
-export function rollOut(args: RolloutArgs): pulumi.Resource[] {
+export function rollOut(args: RolloutArgs): Rollout {
   const { name, parent, settings, nodes, pki, declared, ledger, steps } = args;
   const controlPlanes = nodes.filter((node) => node.isControlPlane && !node.lost);
   const workers = nodes.filter((node) => !node.isControlPlane && !node.lost);
+  const names = controlPlanes.map((node) => node.name).sort();
   const { maxUnavailable } = settings;
   const progress = new Progress(`${name}-progress`, { parent, ...protectedIf(settings.protect) });
   const keyHistory = followKeys(progress, settings, parent);
@@ -75,10 +83,11 @@ export function rollOut(args: RolloutArgs): pulumi.Resource[] {
   }
 
   const founded = controlPlanes.slice(0, 1).map((node) => {
-    const names = controlPlanes.map((each) => each.name);
     const allowed = ledger.members.apply((members) => mayFound(node.name, members, names));
     const step = steps.found(node, allowed);
-    return run(node, step, ofThoseWhoAnswer(prepared), `${name}-${step.id}`);
+    const builtLate = workers.filter(({ takeover }) => takeover?.isDue).map((each) => each.name);
+    const standing = new Map([...prepared].filter(([each]) => !builtLate.includes(each)));
+    return run(node, step, ofThoseWhoAnswer(standing), `${name}-${step.id}`);
   });
   const admitted = inTurn((node) => steps.admit(node), founded);
   const hasRotated = settings.trust.generation > 1;
@@ -111,7 +120,16 @@ export function rollOut(args: RolloutArgs): pulumi.Resource[] {
   for (const { node, converge: step } of schedule.workers)
     converge(node, step, [...upgraded, prepared.get(node.name)!]);
 
-  const inLine = inTurn((node) => steps.settle(node), ofThoseWhoAnswer(inService));
+  const retired = workers.flatMap(({ name: successor, prefix, takeover }) => {
+    const [node] = controlPlanes;
+    if (!takeover || !node) return [];
+    const after = takeover.isDue ? [inService.get(successor)!] : [];
+    const step = run(node, steps.retire(node, successor, takeover.from), after, `${prefix}-retire`);
+    takeover.afterDrain(step);
+    return step;
+  });
+  const allInService = Promise.resolve(ofThoseWhoAnswer(inService)).then((each) => [...each, ...retired]);
+  const inLine = inTurn((node) => steps.settle(node), allInService);
   const distrust = (node: ClusterNode): Step => steps.distrust(node, { isLast: node === controlPlanes.at(-1) });
   const settled = hasRotated ? inTurn(distrust, inLine) : inLine;
 
@@ -125,15 +143,17 @@ export function rollOut(args: RolloutArgs): pulumi.Resource[] {
     ...settled,
     ...[...silent].map((node) => inService.get(node)!),
   ]);
-  const goal = schedule.goal().then((workers) => digest(workers, settings.encryptionKey, settings.trust));
+  const goal = schedule.goal().then((workers) => digest(workers, names, settings.encryptionKey, settings.trust));
   const { reached } = keepRecord<Declaration, Completion>(
     `${name}-completed`,
     { declared: { ...declared, goal, settings: args.listing }, review: reviewCompletion, fields: ["reached"] },
     { parent, dependsOn: everything },
   );
   // The record answers also when it was skipped or only refreshed, but then not with this goal.
-  pulumi.all([reached, goal]).apply(async ([recorded, wanted]) => {
-    if (recorded === wanted) progress.finish(await schedule.marksAfter(converged), (await keyHistory)());
+  const finished = pulumi.all([reached, goal]).apply(async ([recorded, wanted]) => {
+    if (recorded !== wanted) return false;
+    progress.keep({ workers: await schedule.marksAfter(converged), keys: (await keyHistory)() });
+    return true;
   });
-  return settled;
+  return { settled, finished: valueOf(finished).then(Boolean) };
 }

@@ -110,8 +110,8 @@ export class Schedule {
     const finished = await this.progress.finished;
     const byName = new Map(this.workers.map((worker) => [worker.node.name, worker]));
     const limit = pLimit(LOGINS_AT_ONCE);
-    const answers = async ({ host }: ClusterNode): Promise<boolean> =>
-      pulumi.runtime.isDryRun() || ((await host.answers?.()) ?? true);
+    const answers = async ({ host, takeover }: ClusterNode): Promise<boolean> =>
+      pulumi.runtime.isDryRun() || takeover?.isDue || ((await host.answers?.()) ?? true);
 
     const states = await Promise.all(
       members

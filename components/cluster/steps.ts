@@ -141,6 +141,17 @@ export class Steps {
     return { ...this.step("resume", 600, node, ...this.nodeSettings(node)), afterReboot: true };
   }
 
+  /** On a control plane, once `successor` has joined. */
+  retire(node: ClusterNode, successor: string, leavers: string[]): Step {
+    const { drainTimeoutSeconds } = this.args.settings;
+    const own = { SUCCESSOR: successor, LEAVERS: leavers.join(" "), DRAIN_TIMEOUT: String(drainTimeoutSeconds) };
+    return {
+      ...this.step("retire", this.turnSeconds, node, own),
+      files: merge(this.files.membership({ marks: true }), this.files.containment()),
+      once: true,
+    };
+  }
+
   settle(node: ClusterNode): Step {
     const { settings } = this.args;
     const { corefile, onControlPlanes } = settings.dns;

@@ -38,3 +38,7 @@ function assemble(): Bundle {
 
 let assembled: Bundle | undefined;
 export const bundle = (): Bundle => (assembled ??= assemble());
+
+/** For a host that adds the bundle as it connects, and so keeps it out of state. */
+export const withoutBundle = (files: Record<string, string> = {}): Record<string, string> =>
+  Object.fromEntries(Object.entries(files).filter(([name]) => !Object.hasOwn(bundle().files, name)));

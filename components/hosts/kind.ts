@@ -7,6 +7,8 @@ export interface HostKind<Access extends HostAccess = HostAccess> {
   connect(access: Access): Remote;
   /** For a platform that keeps a copy of what steps are sent. `verify` reports it under `bootstrap-files`. */
   retention?: RetentionCheck;
+  /** Asks the platform what it still holds of steps that have ended, and names each. Any fails `bootstrap-files`. */
+  leftovers?(access: Access): Promise<string[]>;
 }
 
 export interface RetentionCheck {

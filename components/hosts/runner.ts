@@ -1,3 +1,4 @@
+import { quote } from "shell-quote";
 import { bundleFolder } from "./bundle";
 import type { Step } from "./host";
 import { readScript } from "./scripts";
@@ -17,3 +18,18 @@ export function runnerAndScript(script: string, use?: Use): [runner: string, scr
   if (use === "installs") return [withoutMissingScrub(runner), `source ./record-step.sh\n${script}`];
   return [runner, use === "uses" ? `source ${bundleFolder}/record-step.sh\n${script}` : script];
 }
+
+/** For a shell that runs as root on the host. */
+export function runnerCommand(script: string, deadlineSeconds: number, use?: Use): string {
+  const [runner, text] = runnerAndScript(script, use);
+  return quote(["bash", "-c", runner, "bulkhead", String(deadlineSeconds), text]);
+}
+
+/** As record-step.sh tells of one. */
+export const isStage = (line: string): boolean => /^\[[a-z0-9.-]+\] [a-z0-9 .-]+$/.test(line);
+
+export const withoutStages = (printed: string): string =>
+  printed
+    .split("\n")
+    .filter((line) => !isStage(line))
+    .join("\n");

@@ -1,8 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import { quote } from "shell-quote";
 import type { Step } from "./host";
 import { encodePayload } from "./payload";
-import { runnerAndScript } from "./runner";
+import { runnerCommand } from "./runner";
 
 /** A step as any transport can run it. The commands hold no values, and need nothing of Bulkhead's on the host. */
 export interface StepCommand {
@@ -15,11 +14,9 @@ export interface StepCommand {
 }
 
 export function stepCommand({ script, undo, settings, files, deadlineSeconds, bundle }: Step): StepCommand {
-  const commandFor = ([runner, text]: [string, string]): string =>
-    quote(["bash", "-c", runner, "bulkhead", String(deadlineSeconds), text]);
   return {
-    command: commandFor(runnerAndScript(script, bundle)),
-    undo: pulumi.output(undo).apply((text) => (text === undefined ? undefined : commandFor(runnerAndScript(text)))),
+    command: runnerCommand(script, deadlineSeconds, bundle),
+    undo: pulumi.output(undo).apply((text) => (text === undefined ? undefined : runnerCommand(text, deadlineSeconds))),
     stdin: pulumi.secret([settings, files] as const).apply((values) => encodePayload(...values)),
   };
 }

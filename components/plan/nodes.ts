@@ -43,7 +43,7 @@ export function labelsOf(node: NodeSettings): Record<string, string> {
   };
 }
 
-export function taintsOf(node: NodeSettings): Taint[] {
+export function taintsOf(node: Pick<NodeSettings, "role" | "taints">): Taint[] {
   return node.taints ?? (node.role === "control-plane" ? [{ key: controlPlaneRole, effect: "NoSchedule" }] : []);
 }
 

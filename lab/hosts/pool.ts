@@ -32,6 +32,8 @@ export interface BootOptions {
   networkPolicy?: boolean;
   /** Prepared hosts also have the images of `addons.metricsServer` and `addons.localStorage`. */
   addons?: boolean;
+  /** Prepared hosts also have the images of `azure.cloudProvider`. */
+  azure?: boolean;
   /** A new host is a virtual machine, with a kernel of its own. It is always bare. */
   vm?: boolean;
   /** A new virtual machine runs Ubuntu 24.04. */

@@ -7,6 +7,7 @@ import { debianParts } from "../systems/debian";
 import { controlPlanePrograms, corednsPath, kubernetesBinaries } from "../tools";
 import { type Flavour, policyEngineVersion } from "../versions";
 import { addonImages } from "./addons";
+import { azureImages } from "./azure";
 import { etcdImage } from "./etcd";
 import { busybox, libraries, programs, skeleton } from "./layers";
 import { corednsTag, etcdTag, imageRepository, testImage } from "./names";
@@ -46,7 +47,7 @@ async function policyEngineImage(): Promise<Image> {
   };
 }
 
-async function describeImages(version: string, { current, networkPolicy, addons }: Flavour): Promise<Image[]> {
+async function describeImages(version: string, { current, networkPolicy, addons, azure }: Flavour): Promise<Image[]> {
   const [bin, coredns, parts] = await Promise.all([
     kubernetesBinaries(version),
     current ? compiledCoredns() : corednsPath(),
@@ -67,6 +68,7 @@ async function describeImages(version: string, { current, networkPolicy, addons 
     rootProgramImage("pause", tags.pause, `${parts}/usr/bin/catatonit`, { flags: ["-P"] }),
     { name: testImage, command: [], layers: [shell] },
     ...(networkPolicy ? [await policyEngineImage()] : []),
+    ...(azure ? await azureImages() : []),
     ...(addons ? await addonImages(shell) : []),
   ];
 }

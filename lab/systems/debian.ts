@@ -42,3 +42,11 @@ export function preparedDebian(): Promise<string> {
 export function debianParts(): Promise<string> {
   return debianRoot("parts", "downloading etcd, nft, BusyBox and CNI plugins", "systems/extract.sh", partPackages);
 }
+
+/** What the image of Azure's disk driver has under the program: Debian with the tools for ext4. */
+export function diskToolsDebian(): Promise<string> {
+  return debianRoot("disk-tools", "installing Debian for the disk driver", "systems/bootstrap.sh", [
+    ...barePackages,
+    "e2fsprogs",
+  ]);
+}

@@ -1,16 +1,16 @@
 // AzureHost, the CLI's way to a VM and the stand-in's own rules, on one VM with no cluster.
+import execa from "execa";
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { azureRemote } from "../../components/azure/remote";
-import type { Remote } from "../../components/hosts/remote";
 import { execOnHost, powerOff } from "../../lab";
-import { azureResources, emptySubscription, pathWithLabAz } from "../../lab/plugins/azure-native";
+import { azureResources, emptySubscription, labAzureEnv } from "../../lab/plugins/azure-native";
 import { put, remove } from "../../lab/plugins/azure-native/resource-manager";
 import { LabStack } from "../../lab/pulumi";
-import { payloadsLeftOnDisk, payloadsOnDisk } from "../support/azure-disk";
-import { describeInLab } from "../support/cluster";
+import { payloadsOnDisk } from "../support/azure-disk";
+import { describeInLab, eventually } from "../support/cluster";
+import { killPulumi } from "../support/interruptions";
 
 const host = "single-1";
 const sh = async (script: string) => (await execOnHost(host, ["bash", "-c", script])).stdout;
@@ -20,7 +20,16 @@ const note = (text: string) => `echo "${text}" >>/root/ran`;
 
 describeInLab("one VM on Azure", () => {
   let stack: LabStack;
-  let remote: Remote;
+  let access;
+
+  async function call(method: string, ...args: unknown[]) {
+    const driver = require.resolve("../support/programs/azure-remote.cjs");
+    const { stdout } = await execa("node", [driver, JSON.stringify(access), method, JSON.stringify(args)]);
+    const { result, error } = JSON.parse(stdout);
+    if (error) throw new Error(error);
+    return result;
+  }
+  const remote: any = Object.fromEntries(["run", "upload", "download"].map((name) => [name, call.bind(null, name)]));
 
   function up(steps: object, { fails = false } = {}) {
     stack.setConfig({ steps });
@@ -31,12 +40,13 @@ describeInLab("one VM on Azure", () => {
   }
 
   beforeAll(async () => {
-    process.env.PATH = pathWithLabAz();
+    await emptySubscription();
+    Object.assign(process.env, await labAzureEnv());
     stack = await LabStack.open("azure-commands", {
       program: require.resolve("../support/programs/azure-one-machine.cjs"),
     });
     await up({});
-    remote = azureRemote((await stack.outputs<any>()).access);
+    ({ access } = await stack.outputs<any>());
   });
 
   afterAll(async () => {
@@ -54,9 +64,11 @@ describeInLab("one VM on Azure", () => {
       },
     });
 
-    test("a failed step fails the deployment, and a plain `up` runs it again", async () => {
+    test("a failed step leaves no command, and runs again though a refresh came between", async () => {
       expect(await up(steps("s3cret-a"), { fails: true })).not.toContain("s3cret");
       expect(await ran()).toBe("once s3cret-a");
+      expect(azureResources("runCommand")).toEqual([]);
+      expect(await stack.run(["refresh", "--yes", "--skip-preview"])).toMatchObject({ exitCode: 0 });
       await sh("touch /root/mended");
       await up(steps("s3cret-a"));
       expect(await ran()).toBe("once s3cret-a\nevery s3cret-a [] unset");
@@ -72,20 +84,41 @@ describeInLab("one VM on Azure", () => {
       expect(await ran()).toBe("every s3cret-b [] unset");
       await up(steps("s3cret-b", "found_again"));
       expect(await ran()).toBe("once s3cret-b");
-      expect(azureResources("runCommand")).toHaveLength(2);
+      expect(azureResources("runCommand")).toEqual([]);
     });
 
-    test("payloads come back to the disk with each new command, and the timer erases them", async () => {
-      await sh("systemctl stop bulkhead-forget.timer");
+    test("a failed update is not forgotten by a refresh", async () => {
+      const failing = { ...steps("s3cret-b", "found_again"), second: { script: `${note("tried")}; exit 4` } };
+      await up(failing, { fails: true });
+      await stack.run(["refresh", "--yes", "--skip-preview"]);
+      expect(await up(failing, { fails: true })).toContain("The step on single-1 ended with status");
+      expect(await ran()).toBe("tried\ntried");
+    });
+
+    test("a killed `up` leaves its command, which is found, and goes with the next though that runs no step", async () => {
+      const before = steps("s3cret-b", "found_again");
+      stack.setConfig({
+        steps: { ...before, second: { script: `${note("begun")}; sleep 4`, files: { key: "s3cret-c" } } },
+      });
+      const killed = stack.run(["up", "--yes", "--skip-preview"]);
+      await eventually(async () => expect(await ran()).toBe("begun"));
+      await killPulumi({ stack, pulumi: (args) => stack.run(args) }, killed);
+      await eventually(async () =>
+        expect(await call("leftovers")).toEqual([expect.stringContaining("bulkhead_step_")]),
+      );
       await remote.run("true");
-      expect(await payloadsOnDisk(host)).toEqual([
-        expect.stringContaining("s3cret-b"),
-        expect.stringContaining("s3cret-b"),
-      ]);
-      await sh("systemctl start bulkhead-forget.timer");
-      await remote.run("true");
-      expect(await payloadsLeftOnDisk(host)).toEqual([]);
+      expect(await payloadsOnDisk(host)).toEqual([expect.stringContaining("s3cret-c")]);
+
+      await up(before);
+      expect([await ran(), await call("leftovers"), await payloadsOnDisk(host)]).toEqual(["", [], []]);
       expect(await sh("grep -rl s3cret /var/lib/waagent /var/log /etc /run /tmp")).toBe("");
+    });
+
+    test("a step does not run if its secrets cannot be erased from the disk", async () => {
+      await sh("mv /usr/bin/shred /usr/bin/shred.off");
+      expect(await up({ third: { script: note("third") } }, { fails: true })).toContain("shred");
+      await sh("mv /usr/bin/shred.off /usr/bin/shred");
+      expect(await ran()).toBe("");
     });
 
     test("removing a step runs nothing, and adding it back runs it", async () => {
@@ -106,7 +139,7 @@ describeInLab("one VM on Azure", () => {
     test("gets a script's output and status, and leaves no command", async () => {
       const result = await remote.run('printf %s "$TEXT"; echo sorry >&2; exit 3', { TEXT: "a 'b'\n$(c)" });
       expect(result).toEqual({ exitCode: 3, stdout: "a 'b'\n$(c)", stderr: "sorry\n" });
-      expect(azureResources("runCommand")).toHaveLength(1);
+      expect(azureResources("runCommand")).toEqual([]);
     });
 
     test("moves a file of 3 MB there and back", async () => {
@@ -151,6 +184,22 @@ describeInLab("one VM on Azure", () => {
       const hidden = await command("hidden", "exit 1");
       const shown = await command("shown", "exit 1", { treatFailureAsDeploymentFailure: true });
       expect([hidden, shown].map(({ outputs }) => outputs.provisioningState)).toEqual(["Succeeded", "Failed"]);
+      await expect(remote.run("true")).rejects.toThrow("shown has failed");
+    });
+
+    test("a new subscription has no room in westeurope, nor for an eleventh vCPU", async () => {
+      const { id, inputs } = vm();
+      await expect(put("resourceGroup", "/group", { location: "westeurope" })).rejects.toThrow("new customers");
+      const large = { ...inputs, hardwareProfile: { vmSize: "Standard_D16s_v5" } };
+      await expect(put("virtualMachine", `${id}b`, large)).rejects.toThrow("2 are in use, and this needs 16");
+    });
+
+    test("a rule's ranges may not overlap, and a group takes one change at a time", async () => {
+      const [{ id, inputs }] = azureResources("securityRule") as any;
+      const rule = (priority, more = {}) => put("securityRule", id + priority, { ...inputs, priority, ...more });
+      await expect(rule(900, { sourceAddressPrefixes: ["10.0.0.0/8", "10.1.0.0/16"] })).rejects.toThrow("Overlapping");
+      const both = await Promise.allSettled([rule(901), rule(902)]);
+      expect(both.map((one: any) => one.reason?.code ?? "").sort()).toEqual(["", "RetryableError"]);
     });
 
     test("osProfile cannot change", async () => {

@@ -3,8 +3,8 @@ import http from "node:http";
 import { labNetwork, powerOff } from "../../lab";
 import { ensureBridge } from "../../lab/network";
 import { azureResources } from "../../lab/plugins/azure-native";
-import { azureTestCluster, disposeOnAzure } from "../support/azure-cluster";
-import { payloadsLeftOnDisk } from "../support/azure-disk";
+import { azureTestCluster, disposeOnAzure, machinesOnAzure as machines } from "../support/azure-cluster";
+import { payloadsOnDisk } from "../support/azure-disk";
 import { describeInLab, eventually, type TestCluster } from "../support/cluster";
 import { pod } from "../support/workloads";
 
@@ -16,13 +16,6 @@ describeInLab("a cluster on Azure", () => {
   const listeners = [0, 1].map(() => http.createServer((_, response) => response.end("reached")));
   const [blocked, open] = listeners.map((server) => () => `${labNetwork.gateway}:${(server.address() as any).port}`);
 
-  const machines = () =>
-    Object.fromEntries(azureResources("virtualMachine").map((vm) => [vm.inputs.vmName, vm.outputs.vmId]));
-  const commandsOn = (short: string) =>
-    azureResources("runCommand")
-      .filter(({ inputs }) => inputs.vmName === cluster.name(short))
-      .map(({ id }) => id)
-      .sort();
   const keysOn = async (short: string) =>
     (await cluster.tryOn(short, "cat /root/.ssh/authorized_keys* /home/*/.ssh/authorized_keys*")).stdout;
   const fetchFrom = (name: string, target: string) =>
@@ -70,18 +63,19 @@ describeInLab("a cluster on Azure", () => {
   });
 
   test("a join that fails leaves no credential on the disk, and a plain `up` completes it", async () => {
-    const before = commandsOn("worker-1");
     workers().count = 2;
     // The new VM has several steps to go before it joins, and by then kubeadm cannot write this file.
     const block = eventually(() => cluster.on("worker-2", "mkdir -p /var/lib/kubelet/config.yaml"));
     expect(await cluster.failedUp()).toMatch(/config\.yaml: is a directory[^]*kubeadm could not join/);
     await block;
-    expect(await payloadsLeftOnDisk(cluster.name("worker-2"))).toEqual([]);
+    expect(azureResources("runCommand")).toEqual([]);
+    expect(await payloadsOnDisk(cluster.name("worker-2"))).toEqual([]);
     await cluster.on("worker-2", "! ls -d /run/bulkhead && test ! -L /etc/kubernetes/bootstrap-kubelet.conf");
 
+    expect(await cluster.pulumi(["refresh", "--yes", "--skip-preview"])).toMatchObject({ exitCode: 0 });
     await cluster.up();
     expect(await cluster.readyNodes()).toEqual(["cp-1", "worker-1", "worker-2"]);
-    expect(commandsOn("worker-1")).toEqual(before);
+    await cluster.expectCleanPreview();
   });
 
   test("loses a worker, and takes a key without replacing a VM", async () => {
@@ -105,19 +99,30 @@ describeInLab("a cluster on Azure", () => {
     expect(await cluster.readyNodes()).toEqual(["cp-1", "worker-3"]);
     expect([await keysOn("cp-1"), await cluster.on("cp-1", "id -un azureuser")]).toEqual(["", "azureuser"]);
     await cluster.expectSound();
-    for (const short of ["cp-1", "worker-3"]) expect(await payloadsLeftOnDisk(cluster.name(short))).toEqual([]);
+    for (const short of ["cp-1", "worker-3"]) expect(await payloadsOnDisk(cluster.name(short))).toEqual([]);
     expect(cluster.transcript).not.toContain("PRIVATE KEY");
   });
 
-  test("a preview refuses what would stop or replace a control plane", async () => {
-    const resized = await cluster.refusal(({ azure }) => (azure.pools["az-cp"].size = "Standard_D4s_v5"));
-    expect(resized).toMatch(/azure.pools.az-cp.size: az-cp-1 was built with Standard_D2s_v5.*add a control-plane pool/);
+  test("the only control plane takes a new size in two `up`s, behind a balancer that cannot speak its TLS", async () => {
+    cluster.config.azure.pools["az-cp"].size = "Standard_D4s_v5";
+    cluster.config.apiServer = { extraArgs: { "tls-min-version": "VersionTLS13" } };
+    await cluster.up();
+    expect(cluster.transcript).toContain("Run it again when this one has finished, for az-cp-1");
+    expect(await eventually(() => cluster.readyNodes())).toEqual(["cp-1", "cp-2", "worker-3"]);
+    await cluster.up();
+    expect(await eventually(() => cluster.readyNodes())).toEqual(["cp-2", "worker-3"]);
+    await cluster.expectSound();
+  });
+
+  test("a preview refuses a new region or zone", async () => {
+    const moved = await cluster.refusal(({ azure }) => (azure.pools["az-cp"].zones = [1]));
+    expect(moved).toMatch(/azure.pools.az-cp.zones: az-cp-2 was built with none.*add a control-plane pool/);
     expect(await cluster.refusal(({ azure }) => (azure.location = "eastus"))).toMatch(/azure.location: Fixed/);
   });
 
   test("is destroyed", async () => {
     expect(await cluster.pulumi(["destroy", "--yes", "--skip-preview"])).toMatchObject({ exitCode: 0 });
     expect([azureResources("resourceGroup"), machines()]).toEqual([[], {}]);
-    await expect(cluster.on("cp-1", "true")).rejects.toThrow("no host");
+    await expect(cluster.on("cp-2", "true")).rejects.toThrow("no host");
   });
 });

@@ -1,5 +1,5 @@
 import { type Check, given, noFiles, none, onNodes } from "../check";
-import { judgeRetention } from "../retention";
+import { judgeLeftovers, judgeRetention } from "../retention";
 
 export const bootstrapChecks: Check[] = [
   {
@@ -20,6 +20,9 @@ export const bootstrapChecks: Check[] = [
           ...found,
           node: node.name,
         })),
+      ),
+      ...evidence.hosts.flatMap(({ node, leftovers }) =>
+        leftovers ? { ...judgeLeftovers(leftovers), node: node.name } : [],
       ),
     ],
   },

@@ -1,5 +1,6 @@
 import type { FleetRequest, Machine, MachineShape } from "./ledger";
-import type { AzurePool, AzureSettings } from "./settings";
+import { type AzurePool, type AzureSettings, defaultImage } from "./settings";
+import type { Hardware } from "./turns";
 import { declareProtection } from "../../plan/protection";
 import { sizeOf, startOf, toAddress } from "../../plan/ranges";
 import type { ClusterSettings } from "../../plan/settings";
@@ -27,6 +28,10 @@ export function settingsOnAzure(settings: SubnetSettings, azure: AzureSettings):
   };
 }
 
+function hardwareOf({ size, image, diskGb, diskType, encryptionAtHost }: AzurePool): Hardware {
+  return { size, image, diskGb: String(diskGb), diskType, encryptionAtHost: String(encryptionAtHost) };
+}
+
 export function fleetRequest(azure: AzureSettings, cluster: SubnetSettings): FleetRequest {
   return {
     fixed: {
@@ -44,7 +49,13 @@ export function fleetRequest(azure: AzureSettings, cluster: SubnetSettings): Fle
       "podNetwork.type": cluster.podNetwork.type,
     },
     pools: Object.entries(azure.pools)
-      .map(([name, { role, count, zones }]) => ({ name, role, count, zones }))
+      .map(([name, pool]) => ({
+        name,
+        role: pool.role,
+        count: pool.count,
+        zones: pool.zones,
+        hardware: hardwareOf(pool),
+      }))
       .sort((a, b) => a.role.localeCompare(b.role, "en") || a.name.localeCompare(b.name, "en")),
     replace: azure.replace,
     lost: azure.lost,
@@ -58,10 +69,5 @@ export function fleetRequest(azure: AzureSettings, cluster: SubnetSettings): Fle
 }
 
 export function machineShape(machine: Machine, pool: AzurePool): MachineShape {
-  const { size, diskGb, diskType, encryptionAtHost, zones } = pool;
-  return {
-    machine,
-    zones,
-    hardware: { size, diskGb: String(diskGb), diskType, encryptionAtHost: String(encryptionAtHost) },
-  };
+  return { machine, zones: pool.zones, hardware: machine.hardware ?? hardwareOf(pool), defaultImage };
 }

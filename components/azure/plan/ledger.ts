@@ -4,15 +4,19 @@ import type { Review } from "../../plan/ledger";
 import type { Listing } from "../../plan/listing";
 import type { Problem } from "../../plan/problems";
 import * as removals from "../../plan/removals";
+import * as turns from "./turns";
 
 // Pulumi must capture each function. Given its module, under node_modules, it would store a path that is not exported.
 const { earlyLeaveProblems, massRemovalProblems } = removals;
+const { takeTurn } = turns;
 
 export interface PoolRequest {
   name: string;
   role: Role;
   count: number;
   zones: string[];
+  /** A record from 0.1.0 has none, and neither have its machines. */
+  hardware?: turns.Hardware;
 }
 
 export interface FleetRequest extends removals.Protection {
@@ -28,6 +32,8 @@ export interface FleetRequest extends removals.Protection {
   keyCounts?: Record<string, number>;
   /** For `bulkhead report`. */
   settings?: Listing;
+  /** The machines of the last `up` that finished, if one has. It is not kept, or each `up` would change the record. */
+  finished?: string[];
 }
 
 export interface Machine {
@@ -39,6 +45,9 @@ export interface Machine {
   /** Empty for none. */
   zone: string;
   lost: boolean;
+  hardware?: turns.Hardware;
+  /** The workers that go when this one has joined. */
+  succeeds?: string[];
 }
 
 export interface Fleet {
@@ -82,11 +91,27 @@ function requestProblems(old: Fleet, declared: FleetRequest): Problem[] {
   return problems;
 }
 
-/** A lost machine keeps its place for as long as it is listed, but does not count towards its pool. */
-function survivorsOf(machines: Machine[], declared: FleetRequest): Machine[] {
+/** Until an `up` has finished, Azure may have turned the pool's hardware down, so machines follow their pool. */
+function withHardware(machines: Machine[], declared: FleetRequest): Machine[] {
+  return machines.map((machine) => {
+    const wanted = declared.pools.find((pool) => pool.name === machine.pool)?.hardware;
+    return wanted && !(declared.finished && machine.hardware) ? { ...machine, hardware: wanted } : machine;
+  });
+}
+
+function turnOf(machines: Machine[], declared: FleetRequest): { leaving: Machine[]; waiting: Machine[] } {
+  const listed = [...declared.lost, ...declared.replace];
+  const members = machines.filter((machine) => !machine.lost && !listed.includes(machine.name));
+  const isCalm = machines.filter(isControlPlane).every((machine) => members.includes(machine));
+  return takeTurn(members, declared.pools, { finished: declared.finished ?? [], isCalm });
+}
+
+/** A lost machine keeps its place for as long as it is listed. Neither it nor one that waits counts towards its pool. */
+function survivorsOf(machines: Machine[], declared: FleetRequest, waiting: Machine[]): Machine[] {
   const room = new Map(declared.pools.map((pool) => [pool.name, pool.count]));
   return machines.flatMap((machine) => {
     if (declared.lost.includes(machine.name)) return { ...machine, lost: true };
+    if (waiting.includes(machine)) return machine;
     const left = room.get(machine.pool) ?? 0;
     if (machine.lost || declared.replace.includes(machine.name) || left === 0) return [];
     room.set(machine.pool, left - 1);
@@ -108,10 +133,17 @@ function nextSlot(last: number, slots: number, taken: Set<number>): number | und
 }
 
 /** Turns pools into machines. Those that stay keep their name, address and zone, and no name is given out twice. */
-export function reviewFleet(previous: Fleet | undefined, declared: FleetRequest): Review<Fleet> {
+export function reviewFleet(previous: Fleet | undefined, request: FleetRequest): Review<Fleet> {
+  const { finished = [], ...declared } = request;
   const old = previous ?? { declared, machines: [], numbers: {}, lastSlot: -1 };
   const problems = requestProblems(old, declared);
-  const machines = survivorsOf(old.machines, declared);
+  const standing = withHardware(old.machines, request);
+  const { leaving, waiting } = turnOf(standing, request);
+  const machines = survivorsOf(
+    standing.filter((machine) => !leaving.includes(machine)),
+    declared,
+    waiting,
+  );
   const restoring = declared.restoredFrom !== "" && declared.restoredFrom !== old.declared.restoredFrom;
   const allLost = old.machines.filter(isControlPlane).every((machine) => declared.lost.includes(machine.name));
   if (previous && !machines.some(isControlPlane) && !(restoring && allLost)) {
@@ -131,7 +163,10 @@ export function reviewFleet(previous: Fleet | undefined, declared: FleetRequest)
   const taken = new Set(old.machines.map((machine) => machine.slot));
   let lastSlot = old.lastSlot;
   for (const pool of declared.pools) {
-    const members = machines.filter((machine) => machine.pool === pool.name && !machine.lost);
+    const members = machines.filter(
+      (machine) => machine.pool === pool.name && !machine.lost && !waiting.includes(machine),
+    );
+    const outdated = leaving.filter((machine) => machine.pool === pool.name && machine.role === "worker");
     // A machine that Azure never built follows its pool to another zone. `reviewMachine` stops one that it did.
     for (const [index, machine] of members.entries()) {
       if (pool.zones.includes(machine.zone)) continue;
@@ -145,8 +180,19 @@ export function reviewFleet(previous: Fleet | undefined, declared: FleetRequest)
         break;
       }
       const number = (numbers.get(pool.name) ?? 0) + 1;
-      const zone = emptiestZone(pool, members);
-      const machine = { name: `${pool.name}-${number}`, pool: pool.name, role: pool.role, slot, zone, lost: false };
+      const former = outdated.shift();
+      // Its pods' disks lie in the former's zone.
+      const zone = former && pool.zones.includes(former.zone) ? former.zone : emptiestZone(pool, members);
+      const machine: Machine = {
+        name: `${pool.name}-${number}`,
+        pool: pool.name,
+        role: pool.role,
+        slot,
+        zone,
+        lost: false,
+      };
+      if (pool.hardware) machine.hardware = pool.hardware;
+      if (former) machine.succeeds = [former.name, ...(finished.includes(former.name) ? [] : (former.succeeds ?? []))];
       numbers.set(pool.name, number);
       taken.add(slot);
       lastSlot = slot;
@@ -161,8 +207,9 @@ export interface MachineShape {
   machine: Machine;
   /** The zones that its pool allows. */
   zones: string[];
-  /** The pool's settings that Azure cannot change on a running VM, by key. */
-  hardware: Record<string, string>;
+  hardware: turns.Hardware;
+  /** That of a VM whose record names none. */
+  defaultImage: string;
 }
 
 /** Holds a pool's settings against a VM that exists, so a size that Azure turned down binds nobody. */
@@ -172,16 +219,18 @@ export function reviewMachine(
 ): Review<{ declared: MachineShape; zone: string }> {
   const machine = declared.machine;
   if (!old) return { record: { declared, zone: machine.zone }, problems: [] };
-  const changed = Object.entries(old.declared.hardware).filter((entry) => declared.hardware[entry[0]] !== entry[1]);
+  const built = Object.entries(Object.assign({ image: declared.defaultImage }, old.declared.hardware));
+  const changed = built.filter((entry) => declared.hardware[entry[0] as keyof turns.Hardware] !== entry[1]);
   const zoneAllowed = old.zone === "" ? declared.zones.length === 0 : declared.zones.includes(old.zone);
   if (!zoneAllowed) changed.push(["zones", old.zone || "none"]);
   const remedy =
     machine.role === "control-plane"
       ? "Put that back, add a control-plane pool with the new value in one `up`, and remove this pool in the next."
       : "Put that back, or list the pool's machines in azure.replace: new ones join before these are drained.";
+  const tooSoon = "Put that back until an `up` has finished. From then on, a new value replaces the machines in turn.";
   const problems = changed.map((entry) => ({
     key: `azure.pools.${machine.pool}.${entry[0]}`,
-    message: `${machine.name} was built with ${entry[1]}, and Azure would have to stop or replace it. ${remedy}`,
+    message: `${machine.name} was built with ${entry[1]}, and Azure would have to stop or replace it. ${entry[0] === "zones" ? remedy : tooSoon}`,
   }));
   return { record: { declared, zone: old.zone }, problems };
 }

@@ -18,7 +18,10 @@ export interface SecurityRule {
 /** A service tag, or ranges. */
 type Source = string | string[];
 
-/** Azure's own rules admit the whole virtual network, its peers included, so these end by denying everything. */
+/**
+ * Azure's own rules admit the whole virtual network, its peers included, so these end by denying everything. The cloud
+ * controller numbers its rules from 500.
+ */
 export function securityRules(
   role: Role,
   azure: AzureSettings,
@@ -48,7 +51,11 @@ export function securityRules(
           rule(300, "allow-api", "Allow", azure.api.allowedRanges ?? "VirtualNetwork", String(API_PORT), nodeSubnet),
           rule(310, "allow-api-probe", "Allow", "AzureLoadBalancer", String(API_PORT), nodeSubnet),
         ]
-      : [rule(300, "allow-node-ports", "Allow", azure.nodePortRanges, "30000-32767", nodeSubnet)];
+      : [
+          rule(300, "allow-node-ports", "Allow", azure.nodePortRanges, "30000-32767", nodeSubnet),
+          // A Service's probe goes to its node port, or to a port that an annotation names.
+          rule(310, "allow-probes", "Allow", azure.cloudProvider ? "AzureLoadBalancer" : [], "*", nodeSubnet),
+        ];
   return [
     rule(100, "allow-ssh", "Allow", azure.sshRanges, "22", nodeSubnet),
     // Also from other nodes. A pod's own port 22 is not sshd, and stays open to the cluster.

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { accountSchema } from "../../plan/authorized-keys";
-import { cidr, dnsName, flag, integer, oneOf, text } from "../../plan/fields";
+import { cidr, dnsName, flag, image, integer, oneOf, text } from "../../plan/fields";
 import { labelsSchema, taintsSchema } from "../../plan/labels";
+import { overlap, prefixOf } from "../../plan/ranges";
 import { clusterSettingsSchema } from "../../plan/settings";
 
 export const API_PORT = 6443;
@@ -16,12 +17,15 @@ const reservedAccounts =
 
 const distinct = <T>(values: T[]): T[] => [...new Set(values)].sort();
 const addressOrRange = text.transform((value) => (value.includes("/") ? value : `${value}/32`)).pipe(cidr);
-const ranges = z.array(addressOrRange).transform(distinct);
+/** Azure refuses a rule whose ranges overlap, and two ranges overlap only if one lies within the other. */
+const outermost = (all: string[]): string[] =>
+  all.filter((range) => !all.some((other) => prefixOf(other) < prefixOf(range) && overlap(range, other)));
+const ranges = z.array(addressOrRange).transform((given) => outermost(distinct(given)));
 const zones = z.array(integer(1, 3).transform(String)).transform(distinct);
 
 const location = text
   .transform((name) => name.replace(/\s/g, "").toLowerCase())
-  .pipe(z.string().regex(/^[a-z][a-z0-9]+$/, "Give a region, such as westeurope."));
+  .pipe(z.string().regex(/^[a-z][a-z0-9]+$/, "Give a region, such as swedencentral."));
 
 export const sizePattern = /^Standard_([A-Z]+)(\d+)(-\d+)?([a-z]*)(_\w+)?$/i;
 
@@ -37,6 +41,19 @@ const networkResourceId = (path: string, what: string): z.ZodType<string> =>
     `Give the ${what}'s whole id, which begins with /subscriptions/.`,
   );
 
+export const defaultImage = "canonical:ubuntu-24_04-lts:server:latest";
+
+/** Azure ignores the case of both forms, so a change of case must replace no machine. */
+const machineImage = text
+  .transform((name) => name.toLowerCase().replace(/\s*:\s*/g, ":"))
+  .refine(
+    (name) =>
+      /^([\w.-]+:){3}[\w.-]+$|^\/subscriptions\/[^/]+\/resourcegroups\/[^/]+\/providers\/microsoft\.compute\/\S+$/.test(
+        name,
+      ),
+    "Give PUBLISHER:OFFER:SKU:VERSION, as `az vm image list` prints it, or the whole id of an image of your own.",
+  );
+
 const poolName = dnsName.pipe(
   z
     .string()
@@ -48,6 +65,9 @@ const poolSchema = z.strictObject({
   role: oneOf(["control-plane", "worker"]).default("worker").describe("Fixed while the pool has machines."),
   count: integer(0, 400).describe("How many machines. The newest go first."),
   size: size.default("Standard_D2s_v5").describe("An x64 size that supports Trusted Launch."),
+  image: machineImage
+    .default(defaultImage)
+    .describe("PUBLISHER:OFFER:SKU:VERSION or an image's id. A new one, size or disk replaces the machines in turn."),
   zones: zones.default([]).describe("Availability zones to spread new machines over."),
   diskGb: integer(30, 4095).default(64).describe("The size of the OS disk."),
   diskType: oneOf(["Premium_LRS", "Premium_ZRS", "StandardSSD_LRS", "StandardSSD_ZRS", "Standard_LRS"])
@@ -72,7 +92,7 @@ export const azureSettingsSchema = z.strictObject({
       text.pipe(z.string().max(256)),
     )
     .default({})
-    .describe("Put on every resource that takes tags, apart from Run Commands."),
+    .describe("Put on every resource that takes tags. With `cloudProvider`, a VM keeps those that it has."),
   adminUsername: text
     .pipe(accountSchema)
     .refine((name) => !reservedAccounts.test(name), "Azure reserves this name. Choose another.")
@@ -101,6 +121,19 @@ export const azureSettingsSchema = z.strictObject({
     .shape.blockedAddresses.unwrap()
     .default(metadataAddresses)
     .describe("Closed to pods, besides `podNetwork.blockedAddresses`."),
+  cloudProvider: flag
+    .default(false)
+    .describe("Gives Services load balancers and claims disks. It assigns a role, which takes more than Contributor."),
+  images: z
+    .strictObject({
+      cloudController: image.optional().describe("Overrides the image of Azure's cloud controller manager."),
+      diskDriver: image.optional().describe("Overrides the image of the Azure disk driver."),
+      provisioner: image.optional().describe("Overrides the image of csi-provisioner."),
+      attacher: image.optional().describe("Overrides the image of csi-attacher."),
+      resizer: image.optional().describe("Overrides the image of csi-resizer."),
+      registrar: image.optional().describe("Overrides the image of csi-node-driver-registrar."),
+    })
+    .prefault({}),
   pools: z.record(poolName, poolSchema).describe("Machines by pool. They are named POOL-1, POOL-2 and so on."),
   replace: z.array(dnsName).default([]).describe("Machines to drain and delete. Their pools get new ones."),
   lost: z.array(dnsName).default([]).describe("The same for dead or breached machines, which are not contacted."),

@@ -1,40 +1,22 @@
+import type { VirtualMachineRunCommand } from "@azure/arm-compute";
 import { randomBytes } from "node:crypto";
-import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import pLimit from "p-limit";
-import { AzureRestError, azureRest } from "./rest";
-import type { Remote, RunResult } from "../../hosts/remote";
+import type { RunResult } from "../../hosts/remote";
+import { polling, type Vm } from "./client";
 
-const API_VERSION = "api-version=2024-11-01";
-const SCRIPT_TIMEOUT_SECONDS = 1200;
-const POLL_TIMEOUT_MS = (SCRIPT_TIMEOUT_SECONDS + 300) * 1000;
+/** Beyond the script's own time: for the agent of a VM that is starting, and for its report. */
+export const GRACE_SECONDS = 600;
 
-interface RunCommand {
-  name: string;
-  properties: {
-    provisioningState: string;
-    instanceView?: {
-      executionState: string;
-      executionMessage?: string;
-      exitCode?: number;
-      output?: string;
-      error?: string;
-    };
-  };
+export interface Command {
+  /** What sent it. Its name starts with this and goes on with the time. */
+  sender: "step" | "cli";
+  script: string;
+  /** The script's environment. Readers of the VM in Azure see the script and its output, but not these. */
+  secrets: Record<string, string>;
+  timeoutSeconds: number;
 }
 
-/** Asks until there is an answer, less and less often. */
-async function poll<T>(what: string, ask: () => Promise<T | undefined>): Promise<T> {
-  const deadline = Date.now() + POLL_TIMEOUT_MS;
-  for (let pause = 250; Date.now() < deadline; pause = Math.min(pause * 2, 5000)) {
-    const answer = await ask();
-    if (answer !== undefined) return answer;
-    await sleep(pause);
-  }
-  throw new Error(`Gave up waiting for ${what}. Check that the VM and its agent are running.`);
-}
-
-function resultOf({ properties: { provisioningState, instanceView: view } }: RunCommand): RunResult | undefined {
+function resultOf({ provisioningState, instanceView: view }: VirtualMachineRunCommand): RunResult | undefined {
   const state = view?.executionState ?? "Pending";
   // The handler's own failures have negative codes, and its placeholder status has the code 0 in state Unknown.
   if (["Succeeded", "Failed"].includes(state) && view?.exitCode !== undefined && view.exitCode >= 0) {
@@ -46,65 +28,50 @@ function resultOf({ properties: { provisioningState, instanceView: view } }: Run
   throw new Error(`The script did not run to its end (${state}). ${view?.executionMessage ?? ""}`.trim());
 }
 
-/** Runs each script as a managed Run Command of its own, one after another, and deletes it afterwards. */
-export function runCommandsOn(vmId: string): Remote["run"] {
-  const vmName = path.posix.basename(vmId);
-  const urlOf = (name: string): string => `${vmId}/runCommands/${name}?${API_VERSION}`;
-  const oneAtATime = pLimit(1);
-  let location: string | undefined;
-
-  async function remove(name: string): Promise<void> {
-    await azureRest("delete", urlOf(name));
-    await poll(`${name} to be deleted`, () =>
-      azureRest("get", urlOf(name)).then(
-        () => undefined,
-        (error: unknown) => (error instanceof AzureRestError && error.notFound ? true : Promise.reject(error)),
-      ),
-    );
-  }
-
-  /** A killed run leaves its command behind, and a VM has room for 25. */
-  async function removeAbandoned(): Promise<void> {
-    const { value } = await azureRest<{ value: RunCommand[] }>("get", `${vmId}/runCommands?${API_VERSION}`);
-    for (const { name } of value) {
-      const started = Number(/^bulkhead_cli_(\d+)_/.exec(name)?.[1]);
-      if (Date.now() - started > POLL_TIMEOUT_MS) await remove(name);
-    }
-  }
-
-  async function run(script: string, settings: Record<string, string>): Promise<RunResult> {
-    if (!location) {
-      await removeAbandoned();
-      ({ location } = await azureRest<{ location: string }>("get", `${vmId}?${API_VERSION}`));
-    }
-    // The agent skips a name that it has seen before, even after a delete.
-    const name = `bulkhead_cli_${Date.now()}_${randomBytes(3).toString("hex")}`;
-    await azureRest("put", urlOf(name), {
-      location,
-      properties: {
-        source: { script: `#!/bin/bash\nexport HOME=/root\n${script}` },
-        protectedParameters: Object.entries(settings)
-          .filter(([, value]) => value !== "")
-          .map(([name, value]) => ({ name, value })),
-        asyncExecution: false,
-        timeoutInSeconds: SCRIPT_TIMEOUT_SECONDS,
-      },
-    });
-    try {
-      return await poll("the script", async () =>
-        resultOf(await azureRest("get", `${urlOf(name)}&$expand=instanceView`)),
-      );
-    } finally {
-      await remove(name);
-    }
-  }
-
-  return async (script, settings = {}) => {
-    // Azure pastes the value of a nameless parameter into a shell command.
-    const misnamed = Object.keys(settings).find((name) => !/^[A-Za-z_]\w*$/.test(name));
-    if (misnamed !== undefined) throw new Error(`A setting cannot be named ${JSON.stringify(misnamed)}.`);
-    return oneAtATime(run, script, settings).catch((error: Error) => {
-      throw new Error(`Run Command on ${vmName} failed: ${error.message}`);
-    });
+async function execute(vm: Vm, name: string, { script, secrets, timeoutSeconds }: Command): Promise<RunResult> {
+  const { client, group } = vm;
+  const abortSignal = AbortSignal.timeout((timeoutSeconds + GRACE_SECONDS) * 1000);
+  const command = {
+    location: (await client.virtualMachines.get(group, vm.name)).location,
+    source: { script },
+    protectedParameters: Object.entries(secrets).flatMap(([name, value]) => (value === "" ? [] : { name, value })),
+    asyncExecution: false,
+    // The exit code says how it went. A command in the state Failed may hold up the VM's next.
+    treatFailureAsDeploymentFailure: false,
+    timeoutInSeconds: timeoutSeconds,
   };
+  const commands = client.virtualMachineRunCommands;
+  try {
+    await commands.beginCreateOrUpdateAndWait(group, vm.name, name, command, { ...polling, abortSignal });
+    for (;;) {
+      const read = await commands.getByVirtualMachine(group, vm.name, name, { expand: "instanceView", abortSignal });
+      const result = resultOf(read);
+      if (result) return result;
+      await sleep(polling.updateIntervalInMs);
+    }
+  } catch (error) {
+    throw abortSignal.aborted ? new Error("It gave no result in time. Check that the VM's agent is running.") : error;
+  }
+}
+
+export async function deleteCommand({ client, group, name: vmName }: Vm, name: string): Promise<void> {
+  const abortSignal = AbortSignal.timeout(GRACE_SECONDS * 1000);
+  await client.virtualMachineRunCommands.beginDeleteAndWait(group, vmName, name, { ...polling, abortSignal });
+}
+
+/** Creates a managed Run Command, waits for it and deletes it, whatever became of it. A script that fails is a result. */
+export async function runCommand(vm: Vm, command: Command): Promise<RunResult> {
+  // Azure pastes the value of a nameless parameter into a shell command.
+  const misnamed = Object.keys(command.secrets).find((name) => !/^[A-Za-z_]\w*$/.test(name));
+  if (misnamed !== undefined) throw new Error(`A setting cannot be named ${JSON.stringify(misnamed)}.`);
+  // The agent skips a name that it has seen before, even after a delete.
+  const name = `bulkhead_${command.sender}_${Date.now()}_${randomBytes(3).toString("hex")}`;
+  const [ran] = await Promise.allSettled([execute(vm, name, command)]);
+  const [deleted] = await Promise.allSettled([deleteCommand(vm, name)]);
+  // The SDK's errors carry the request, secrets included, so only their message is passed on.
+  if (ran.status === "rejected") throw new Error(`Run Command on ${vm.name} failed: ${ran.reason.message}`);
+  if (deleted.status === "rejected") {
+    throw new Error(`The Run Command ${name} stays on ${vm.name} until the next \`up\`: ${deleted.reason.message}`);
+  }
+  return ran.value;
 }

@@ -6,7 +6,7 @@ import type { Transform } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { readScript } from "../../hosts/scripts";
 import { TRANSFER_CONTAINER } from "../plan/settings";
-import { azureRest } from "./rest";
+import { azureRest } from "./client";
 import { failureReason, type Remote } from "../../hosts/remote";
 
 const API_VERSION = "api-version=2024-01-01";
@@ -37,12 +37,12 @@ async function withEncryptedBlob(
   work: (blob: EncryptedBlob) => Promise<void>,
 ): Promise<void> {
   const account = await azureRest<{ name: string; properties: { primaryEndpoints: { blob: string } } }>(
-    "get",
+    "GET",
     `${accountId}?${API_VERSION}`,
   );
   const blob = `${TRANSFER_CONTAINER}/${crypto.randomUUID()}`;
   const signedUrl = async (permissions: string): Promise<string> => {
-    const signed = await azureRest<{ serviceSasToken: string }>("post", `${accountId}/ListServiceSas?${API_VERSION}`, {
+    const signed = await azureRest<{ serviceSasToken: string }>("POST", `${accountId}/ListServiceSas?${API_VERSION}`, {
       canonicalizedResource: `/blob/${account.name}/${blob}`,
       signedResource: "b",
       signedPermission: permissions,

@@ -6,7 +6,7 @@ import type { SshAccess, SshEndpoint, SshLogin } from "../../plan/inventory";
 import { parseOrRefuse } from "../../plan/problems";
 import { planSshHost, sshHostShape, sshSchema } from "../../plan/ssh";
 import { valueOf } from "../../value-of";
-import { bundle } from "../bundle";
+import { withoutBundle } from "../bundle";
 import type { Host, Step, StepResource } from "../host";
 import { encodePayload } from "../payload";
 import { bundled, bundledUndo, standalone } from "./command-line";
@@ -91,10 +91,9 @@ export class SshHost implements Host {
     // Of an agent's keys, only the command provider can use certificates and security keys.
     if (this.#usesAgent) return this.command(name, { ...step, undo: undefined }, opts);
     const { script, deadlineSeconds } = step;
-    const stdin = pulumi.secret([step.settings, step.files] as const).apply(([settings, files = {}]) => {
-      const own = Object.entries(files).filter(([file]) => !Object.hasOwn(bundle().files, file));
-      return encodePayload(settings, Object.fromEntries(own));
-    });
+    const stdin = pulumi
+      .secret([step.settings, step.files] as const)
+      .apply(([settings, files]) => encodePayload(settings, withoutBundle(files)));
     return new Installation(name, { access: this.access, script, deadlineSeconds, stdin }, opts);
   }
 

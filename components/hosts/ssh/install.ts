@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { SshAccess } from "../../plan/inventory";
 import { bundle } from "../bundle";
 import { addFiles } from "../payload";
+import { isStage, withoutStages } from "../runner";
 import { standalone } from "./command-line";
 import { connect, type Connection } from "./connection";
 import { capture } from "./execute";
@@ -13,9 +14,6 @@ import { showStatus } from "./status-line";
 
 const DIAL_FOR_MS = 120_000;
 const SILENCE_MS = 60_000;
-
-/** As record-step.sh tells of one. */
-const isStage = (line: string): boolean => /^\[[a-z0-9.-]+\] [a-z0-9 .-]+$/.test(line);
 
 /** A machine that is starting refuses the connection at first, then perhaps the key. */
 async function dial(access: SshAccess): Promise<Connection> {
@@ -40,10 +38,7 @@ export async function install(stored: Stored): Promise<CreateResult> {
   const command = standalone(script, deadlineSeconds, "installs");
   const onLine = (line: string): void => void (isStage(line) && showStatus(row, line));
   const { exitCode, stderr: printed } = await capture(await client, access.host, command, input, onLine).finally(close);
-  const stderr = printed
-    .split("\n")
-    .filter((line) => !isStage(line))
-    .join("\n");
+  const stderr = withoutStages(printed);
   if (exitCode !== 0) throw new Error(stderr.trim() || `The step on ${access.host} ended with status ${exitCode}.`);
   // Pulumi shows what a provider prints, and these are the survey's warnings.
   process.stderr.write(stderr);

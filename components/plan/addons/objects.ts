@@ -43,7 +43,7 @@ export const confined = {
 };
 
 /** Taint by taint, since tolerating all would include a drain's cordon. */
-function controlPlaneTolerations(nodes: NodeSettings[]): object[] {
+export function controlPlaneTolerations(nodes: Pick<NodeSettings, "role" | "taints" | "lost">[]): object[] {
   const taints = nodes.filter(({ role, lost }) => role === "control-plane" && !lost).flatMap(taintsOf);
   return [...new Set(taints.map(({ key }) => key))].sort().map((key) => ({ key, operator: "Exists" }));
 }

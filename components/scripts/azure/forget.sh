@@ -1,6 +1,6 @@
 #!/bin/bash
 # Erases the protected parameters of every Run Command that has started. The agent keeps them beside the key that
-# decrypts them, and writes them all again when it restarts or when any command is added, so a timer repeats this.
+# decrypts them, and when the command is deleted it only unlinks the file.
 set -euo pipefail
 shopt -s nullglob
 

@@ -1,17 +1,21 @@
 import ipaddr from "ipaddr.js";
 import { hostAddresses, labNetwork } from "../../network";
+import { whileUpdating } from "./updating";
 import { addressOf, frontendOf } from "./fabric";
-import { all, AzureError, type Entry, get } from "./store";
+import { all, AzureError, type Entry, get, parentOf } from "./store";
 
 const toNumber = (address: ipaddr.IPv4): number => Buffer.from(address.octets).readUInt32BE();
 const sizeOf = (range: string): number => 2 ** (32 - ipaddr.IPv4.parseCIDR(range)[1]);
 
-export function putSubnet({ inputs: { addressPrefix } }: Entry<"subnet">): void {
+export async function putSubnet({ inputs: { addressPrefix, routeTable } }: Entry<"subnet">): Promise<void> {
   const [start] = ipaddr.IPv4.parseCIDR(addressPrefix);
-  if (start.match(ipaddr.IPv4.parseCIDR(labNetwork.subnet)) && sizeOf(addressPrefix) <= sizeOf(labNetwork.subnet))
-    return;
-  throw new AzureError("Bad Request", "NotImplemented", `The stand-in's subnets must lie in ${labNetwork.subnet}.`);
+  if (!start.match(ipaddr.IPv4.parseCIDR(labNetwork.subnet)) || sizeOf(addressPrefix) > sizeOf(labNetwork.subnet)) {
+    throw new AzureError("Bad Request", "NotImplemented", `The stand-in's subnets must lie in ${labNetwork.subnet}.`);
+  }
+  if (routeTable) await whileUpdating(routeTable.id);
 }
+
+export const putRoute = ({ id }: Entry<"route">): Promise<void> => whileUpdating(parentOf(id));
 
 export function putInterface(nic: Entry<"networkInterface">): void {
   const address = addressOf(nic);
@@ -27,7 +31,7 @@ export function putInterface(nic: Entry<"networkInterface">): void {
 }
 
 /** "Public" addresses are the lab's highest. */
-export function putPublicAddress(entry: Entry<"publicAddress">): void {
-  const taken = all("publicAddress").map(({ outputs }) => outputs.ipAddress);
+export function putPublicAddress(entry: Entry): void {
+  const taken = [...all("publicAddress"), ...all("serviceAddress")].map(({ outputs }) => outputs.ipAddress);
   entry.outputs.ipAddress ??= hostAddresses.findLast((address) => !taken.includes(address));
 }

@@ -1,7 +1,10 @@
 import { labNetwork } from "../../network";
 import { withLock } from "../../setup/lock";
 import { inGuest, isRunning } from "./guest";
-import { all, type Entry, find, get } from "./store";
+import { ports } from "./service/start";
+import { all, type Entry, get } from "./store";
+
+const metadataAddress = "169.254.169.254";
 
 type Interface = Entry<"networkInterface">;
 
@@ -28,20 +31,24 @@ function routeLines(nic: Interface): string {
 
 /** The interface's security group, followed by Azure's default rules. */
 function firewall(nic: Interface): string {
-  const tags = {
+  const tags: Record<string, string[]> = {
     "*": ["0.0.0.0/0"],
+    Internet: [labNetwork.gateway],
     VirtualNetwork: [labNetwork.subnet, ...routesOf(nic).map((route) => route.addressPrefix)],
     AzureLoadBalancer: all("loadBalancer").map(frontendOf),
   };
-  const group = nic.inputs.networkSecurityGroup && find<"securityGroup">(nic.inputs.networkSecurityGroup.id);
+  const group = nic.inputs.networkSecurityGroup?.id;
   const from = (ranges: string[], rest: string): string[] => ranges.map((range) => `ip saddr ${range} ${rest}`);
-  const rules = (group?.inputs.securityRules ?? [])
+  const rules = (group ? all("securityRule", group).map((rule) => rule.inputs) : [])
     .sort((a, b) => a.priority - b.priority)
     .flatMap((rule) => {
-      const to = rule.destinationAddressPrefix === "*" ? "" : `ip daddr ${rule.destinationAddressPrefix}`;
-      const ports = rule.destinationPortRange === "*" ? "0-65535" : rule.destinationPortRange;
-      const protocol = rule.protocol === "Tcp" ? `tcp dport ${ports}` : ports === "0-65535" ? "" : `th dport ${ports}`;
-      const sources = rule.sourceAddressPrefixes ?? tags[rule.sourceAddressPrefix ?? "*"];
+      const targets = rule.destinationAddressPrefixes?.join(", ") ?? rule.destinationAddressPrefix;
+      const to = targets === "*" ? "" : `ip daddr { ${targets} }`;
+      const ranges = rule.destinationPortRanges?.join(", ") ?? rule.destinationPortRange?.replace("*", "0-65535");
+      const header = rule.protocol === "*" ? "th" : rule.protocol.toLowerCase();
+      const protocol = header === "th" && ranges === "0-65535" ? "" : `${header} dport { ${ranges} }`;
+      const source = rule.sourceAddressPrefix ?? "*";
+      const sources = rule.sourceAddressPrefixes ?? tags[source] ?? [source];
       return from(sources, `${to} ${protocol} ${rule.access === "Allow" ? "accept" : "drop"}`);
     });
   return [
@@ -52,8 +59,14 @@ function firewall(nic: Interface): string {
     'iifname != "eth0" accept',
     "ct state established,related accept",
     ...rules,
-    ...from([...tags.VirtualNetwork, ...tags.AzureLoadBalancer], "accept"),
+    ...from([...tags.VirtualNetwork!, ...tags.AzureLoadBalancer!], "accept"),
     "}",
+    "chain platform { type nat hook output priority -100;",
+    `ip daddr ${metadataAddress} tcp dport 80 dnat to ${labNetwork.gateway}:${ports.metadata}`,
+    `ip daddr ${labNetwork.gateway} tcp dport 443 dnat to ${labNetwork.gateway}:${ports.resourceManager}`,
+    "}",
+    // Nothing else that is sent to that address leaves the host.
+    `chain outbound { type filter hook postrouting priority 0; ip daddr ${metadataAddress} drop; }`,
     "}\n",
   ].join("\n");
 }
@@ -67,7 +80,9 @@ function haproxyConfig(balancer: Entry<"loadBalancer">): string {
   const members = all("networkInterface").filter((nic) =>
     nic.inputs.ipConfigurations[0].loadBalancerBackendAddressPools?.some(({ id }) => id === pool),
   );
-  const check = `check port ${probe.port} check-ssl verify none inter ${probe.intervalInSeconds}s rise 1 fall ${probe.probeThreshold}`;
+  // Azure's probe speaks TLS 1.2 at most.
+  const tls = probe.protocol === "Https" ? "check-ssl verify none ssl-max-ver TLSv1.2" : "";
+  const check = `check port ${probe.port} ${tls} inter ${probe.intervalInSeconds}s rise 1 fall ${probe.probeThreshold}`;
   return [
     "global",
     "maxconn 200",
@@ -77,8 +92,7 @@ function haproxyConfig(balancer: Entry<"loadBalancer">): string {
     "timeout connect 5s",
     `timeout client ${rule.idleTimeoutInMinutes}m`,
     `timeout server ${rule.idleTimeoutInMinutes}m`,
-    `option httpchk GET ${probe.requestPath}`,
-    "http-check expect status 200",
+    ...(tls ? [`option httpchk GET ${probe.requestPath}`, "http-check expect status 200"] : []),
     ...members.map((nic) => `server ${nic.inputs.networkInterfaceName} ${addressOf(nic)}:${rule.backendPort} ${check}`),
   ].join("\n");
 }

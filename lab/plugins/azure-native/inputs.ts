@@ -19,6 +19,7 @@ export const publicAddress = object({
   publicIpAddressName: string(),
   sku: standard,
   publicIPAllocationMethod: literal("Static"),
+  natGateway: reference.optional(),
   zones,
 });
 
@@ -60,23 +61,33 @@ export const subnet = object({
   privateLinkServiceNetworkPolicies: string(),
 });
 
+const rule = {
+  priority: z.int().min(100).max(4096),
+  direction: literal("Inbound"),
+  access: z.enum(["Allow", "Deny"]),
+  protocol: z.enum(["Tcp", "Udp", "*"]),
+  sourceAddressPrefix: z.enum(["*", "VirtualNetwork", "AzureLoadBalancer", "Internet"]).or(z.cidrv4()).optional(),
+  sourceAddressPrefixes: array(z.cidrv4()).min(1).optional(),
+  sourcePortRange: literal("*"),
+  destinationAddressPrefix: z.cidrv4().or(z.ipv4()).or(literal("*")).optional(),
+  destinationAddressPrefixes: array(z.ipv4()).optional(),
+  destinationPortRange: string()
+    .regex(/^(\*|\d+(-\d+)?)$/)
+    .optional(),
+  destinationPortRanges: array(string().regex(/^\d+$/)).optional(),
+};
+
 export const securityGroup = object({
   ...placed,
   networkSecurityGroupName: string(),
-  securityRules: array(
-    object({
-      name: string(),
-      priority: z.int().min(100).max(4096),
-      direction: literal("Inbound"),
-      access: z.enum(["Allow", "Deny"]),
-      protocol: z.enum(["Tcp", "*"]),
-      sourceAddressPrefix: z.enum(["*", "VirtualNetwork", "AzureLoadBalancer"]).optional(),
-      sourceAddressPrefixes: array(z.cidrv4()).min(1).optional(),
-      sourcePortRange: literal("*"),
-      destinationAddressPrefix: z.cidrv4().or(literal("*")),
-      destinationPortRange: string().regex(/^(\*|\d+(-\d+)?)$/),
-    }),
-  ).refine((rules) => new Set(rules.map((rule) => rule.priority)).size === rules.length, "Priorities must differ."),
+  securityRules: array(object({ name: string(), ...rule })).optional(),
+});
+
+export const securityRule = object({
+  ...grouped,
+  networkSecurityGroupName: string(),
+  securityRuleName: string(),
+  ...rule,
 });
 
 const privateAddress = { subnet: reference, privateIPAllocationMethod: literal("Static"), privateIPAddress: z.ipv4() };
@@ -98,13 +109,17 @@ export const loadBalancer = object({
   frontendIPConfigurations: z.tuple([
     object({ name: string(), ...object(privateAddress).partial().shape, zones, publicIPAddress: reference.optional() }),
   ]),
-  backendAddressPools: z.tuple([object({ name: string() })]),
+  backendAddressPools: z.tuple([
+    object({ name: string(), loadBalancerBackendAddresses: array(z.unknown()).optional() }),
+  ]),
   probes: z.tuple([
     object({
       name: string(),
-      protocol: literal("Https"),
+      protocol: z.enum(["Https", "Tcp"]),
       port,
-      requestPath: string().regex(/^\/\w*$/),
+      requestPath: string()
+        .regex(/^\/\w*$/)
+        .optional(),
       intervalInSeconds: z.int().min(5),
       probeThreshold: z.int().min(1),
     }),
@@ -155,10 +170,12 @@ export const virtualMachine = object({
   ...placed,
   vmName: string(),
   zones,
+  identity: object({ type: literal("UserAssigned"), userAssignedIdentities: z.tuple([string()]) }).optional(),
   hardwareProfile: object({ vmSize: string() }),
   networkProfile: object({ networkInterfaces: z.tuple([object({ id: string(), primary: boolean() })]) }),
   storageProfile: object({
     imageReference: object({ publisher: string(), offer: string(), sku: string(), version: string() }),
+    dataDisks: array(z.looseObject({ lun: z.int(), managedDisk: z.looseObject({ id: string() }) })).optional(),
     osDisk: object({
       createOption: literal("FromImage"),
       deleteOption: literal("Delete"),
@@ -203,4 +220,65 @@ export const runCommand = object({
   asyncExecution: literal(false).optional(),
   timeoutInSeconds: z.int().optional(),
   treatFailureAsDeploymentFailure: boolean().optional(),
+});
+
+export const identity = object({ ...placed, resourceName: string() });
+
+export const roleDefinition = object({
+  scope: string(),
+  roleDefinitionId: z.uuid(),
+  roleName: string(),
+  description: string(),
+  assignableScopes: z.tuple([string()]),
+  permissions: z.tuple([object({ actions: array(string().regex(/^Microsoft\.[\w/]+$/)) })]),
+});
+
+export const roleAssignment = object({
+  scope: string(),
+  roleAssignmentName: z.uuid(),
+  roleDefinitionId: string(),
+  principalId: z.uuid(),
+  principalType: literal("ServicePrincipal"),
+});
+
+// The controllers make the rest, which are kept in the shape that Azure's API has.
+
+const part = <Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodObject<{ id: z.ZodOptional<z.ZodString>; name: z.ZodString; properties: z.ZodObject<Shape> }> =>
+  z.looseObject({ id: string().optional(), name: string(), properties: z.looseObject(shape) }) as never;
+const link = z.looseObject({ id: string() });
+
+export const serviceAddress = z.looseObject({ location: string(), sku: standard, properties: z.looseObject({}) });
+
+export const serviceBalancer = z.looseObject({
+  location: string(),
+  sku: z.looseObject({ name: literal("Standard") }),
+  properties: z.looseObject({
+    frontendIPConfigurations: array(
+      part({ publicIPAddress: link.optional(), subnet: link.optional(), privateIPAddress: z.ipv4().optional() }),
+    ).default([]),
+    backendAddressPools: array(
+      z.looseObject({
+        id: string().optional(),
+        name: string(),
+        properties: z
+          .looseObject({ loadBalancerBackendAddresses: array(part({ ipAddress: z.ipv4() })).default([]) })
+          .prefault({}),
+      }),
+    ).default([]),
+    probes: array(part({ port, requestPath: string().optional() })).default([]),
+    loadBalancingRules: array(
+      part({ frontendIPConfiguration: link, backendAddressPool: link, probe: link, enableFloatingIP: literal(true) }),
+    ).default([]),
+  }),
+});
+
+export const disk = z.looseObject({
+  location: string(),
+  zones,
+  properties: z.looseObject({
+    diskSizeGB: z.int().min(1),
+    creationData: z.looseObject({ createOption: literal("Empty") }),
+  }),
 });

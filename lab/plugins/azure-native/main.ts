@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import {
   changedKeys,
   failuresOf,
@@ -9,13 +9,14 @@ import {
   unknownOutputs,
 } from "../framework";
 import * as schemas from "./inputs";
-import { kinds } from "./kinds";
+import { type Behaviour, kinds } from "./kinds";
 import { put, remove, subscription } from "./resource-manager";
 import { type Entry, find, type Kind } from "./store";
 
 function resourceType(kind: Kind): ResourceType {
-  const { path, computed = [] } = kinds[kind];
-  const template = `${subscription}/resourceGroups/{resourceGroupName}${path}`;
+  const { path, computed = [], drift } = kinds[kind] as Behaviour;
+  const isScoped = path.startsWith("{scope}");
+  const template = isScoped ? path : `${subscription}/resourceGroups/{resourceGroupName}${path}`;
   const identity = [...template.matchAll(/\{(\w+)\}/g)].map((match) => match[1]!);
   const nameKey = identity.at(-1)!;
 
@@ -35,7 +36,7 @@ function resourceType(kind: Kind): ResourceType {
   return {
     check(news, olds, { name }) {
       // Only a top-level resource's name gets a random end.
-      const generated = identity.length > 2 ? name : name + randomBytes(4).toString("hex");
+      const generated = isScoped ? randomUUID() : identity.length > 2 ? name : name + randomBytes(4).toString("hex");
       const inputs = { ...news, [nameKey]: news[nameKey] ?? olds[nameKey] ?? generated };
       return { inputs, failures: failuresOf(schemas[kind], inputs) };
     },
@@ -53,13 +54,18 @@ function resourceType(kind: Kind): ResourceType {
     },
     update: ({ id }, news, { preview }) => (preview ? outputsOf(news, unknownOutputs(computed)) : deploy(id, news)),
     delete: ({ id }) => remove(id),
-    read: (stored) => (find(stored.id) ? stored : undefined),
+    read(stored) {
+      const entry = find(stored.id);
+      return entry && { ...stored, inputs: { ...stored.inputs, ...drift?.(entry) } };
+    },
   };
 }
 
 const byToken = new Map(
-  Object.entries(kinds).map(([kind, { token }]) => [`azure-native:${token}`, resourceType(kind as Kind)]),
+  Object.entries(kinds).flatMap(([kind, { token }]) =>
+    token ? [[`azure-native:${token}`, resourceType(kind as Kind)] as const] : [],
+  ),
 );
 
 // It has no functions, so a program that would call Azure during a preview fails here.
-serveProvider({ resource: (type) => byToken.get(type) });
+serveProvider({ resource: (type) => byToken.get(type as `azure-native:${string}`) });

@@ -5,24 +5,26 @@ import { AzureError, drop, type Entry, everything, find, get, type Kind, parentO
 
 export const subscription = "/subscriptions/00000000-0000-0000-0000-000000000000";
 
-/** The resources that `value` names by id. A backend pool counts as its balancer. */
-function referencesIn(value: unknown): string[] {
-  if (typeof value === "string")
-    return value.startsWith(subscription) ? [value.replace(/\/backendAddressPools\/.*/, "")] : [];
-  return typeof value === "object" && value !== null ? Object.values(value).flatMap(referencesIn) : [];
+/** The resources that `value` names by id. A part of a balancer counts as the balancer. */
+export function referencesIn(value: unknown): string[] {
+  if (typeof value === "object" && value !== null) return Object.values(value).flatMap(referencesIn);
+  if (typeof value !== "string" || !value.startsWith(subscription)) return [];
+  return [value.replace(/(\/loadBalancers\/[^/]+)\/.*/i, "$1")];
 }
 
 /** Creates or updates. A resource that was accepted and then failed exists, with the provisioning state Failed. */
 export async function put(kind: Kind, id: string, inputs: Properties): Promise<Entry> {
   const behaviour = kinds[kind] as Behaviour;
   if (kind !== "resourceGroup") get(parentOf(id.replace("/blobServices/default", "")));
-  referencesIn(inputs).forEach((reference) => get(reference));
+  for (const reference of referencesIn(inputs)) if (reference.toLowerCase() !== id.toLowerCase()) get(reference);
   const old = find(id);
   const outputs = { ...old?.outputs, provisioningState: "Succeeded" };
   const entry: Entry = { id, kind, inputs: inputs as never, outputs, hidden: { ...old?.hidden } };
   // With nothing to wait for, no other request may come between the checks and the saving.
   const work = behaviour.put?.(entry, old);
   if (work) await work;
+  // A command may be deleted while it runs.
+  if (kind === "runCommand" && !find(id)) return entry;
   save(entry);
   if (behaviour.fabric) await applyFabric();
   return entry;
@@ -33,7 +35,10 @@ export async function remove(id: string): Promise<void> {
   const entry = find(id);
   if (!entry) return;
   const within = (other: string): boolean => other === id || other.startsWith(`${id}/`);
-  const user = everything().find((other) => !within(other.id) && referencesIn(other.inputs).some(within));
+  // Azure lets an identity go that a VM still names.
+  const user =
+    entry.kind !== "identity" &&
+    everything().find((other) => !within(other.id) && referencesIn(other.inputs).some(within));
   if (user) throw new AzureError("Bad Request", "InUse", `${id} is in use by ${user.id} and cannot be deleted.`);
 
   const behaviour = kinds[entry.kind] as Behaviour;

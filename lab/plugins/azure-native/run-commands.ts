@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import { withLock } from "../../setup/lock";
 import { inGuest, isRunning } from "./guest";
-import { all, AzureError, type Entry, get, parentOf, save } from "./store";
+import { all, AzureError, drop, type Entry, get, parentOf, save } from "./store";
 
 const MAX_COMMANDS = 25;
 
@@ -24,19 +25,29 @@ async function runningVmOf(command: RunCommand): Promise<{ id: string; host: str
   );
 }
 
-async function deliver(host: string, commands: RunCommand[]): Promise<void> {
-  const lines = commands.map(
-    ({ inputs, hidden }) => `${inputs.runCommandName}.${hidden.sequence} ${hidden.settings}\n`,
-  );
-  await inGuest(host, "deliver.sh", [], lines.join(""));
+function deliver(vm: { id: string; host: string }): Promise<void> {
+  return withLock(`azure-agent-${vm.host}`, async () => {
+    const lines = all("runCommand", vm.id).map(
+      ({ inputs, hidden }) => `${inputs.runCommandName}.${hidden.sequence} ${hidden.settings}\n`,
+    );
+    await inGuest(vm.host, "deliver.sh", [], lines.join(""));
+  });
 }
 
-/** Where Azure's behaviour is not known, this takes the less helpful: only a change to the public part runs again. */
+/**
+ * Where Azure's behaviour is not known, this takes the less helpful: only a change to the public part runs again, and
+ * a command that has failed holds up the next.
+ */
 export async function putRunCommand(command: RunCommand, old?: RunCommand): Promise<void> {
   const vm = await runningVmOf(command);
   if (!old && all("runCommand", vm.id).length >= MAX_COMMANDS) {
     throw new AzureError("Bad Request", "BadRequest", `A VM can have at most ${MAX_COMMANDS} managed Run Commands.`);
   }
+  const failed = all("runCommand", vm.id).find(
+    ({ id, outputs }) => id !== command.id && outputs.provisioningState === "Failed",
+  );
+  if (failed)
+    throw new AzureError("Conflict", "VMExtensionProvisioningError", `${failed.inputs.runCommandName} has failed.`);
   const publicPart = ({ inputs: { source, parameters, timeoutInSeconds } }: RunCommand): object => ({
     source,
     parameters,
@@ -51,8 +62,8 @@ export async function putRunCommand(command: RunCommand, old?: RunCommand): Prom
     };
     const sequence = old ? Number(old.hidden.sequence) + 1 : 0;
     command.hidden = { sequence, settings: JSON.stringify({ runtimeSettings: [{ handlerSettings }] }) };
-    save(command);
-    await deliver(vm.host, all("runCommand", vm.id));
+    save({ ...command, outputs: { provisioningState: "Creating" } });
+    await deliver(vm);
     const status = await inGuest(vm.host, "handle.sh", [runCommandName, String(sequence)]).then(
       (json) => JSON.parse(json) as Omit<InstanceView, "executionState">,
       (error: Error) => ({ exitCode: -1, output: "", error: error.message }),
@@ -67,11 +78,9 @@ export async function putRunCommand(command: RunCommand, old?: RunCommand): Prom
   }
 }
 
-/** Runs nothing. */
+/** Runs nothing, and ends a script that is running. */
 export async function removeRunCommand(command: RunCommand): Promise<void> {
   const vm = await runningVmOf(command);
-  await deliver(
-    vm.host,
-    all("runCommand", vm.id).filter(({ id }) => id !== command.id),
-  );
+  drop(command.id);
+  await deliver(vm);
 }

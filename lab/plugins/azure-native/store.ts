@@ -53,7 +53,7 @@ export const parentOf = (id: string): string => id.replace(/(\/providers\/[^/]+)
 
 export class AzureError extends Error {
   constructor(
-    readonly status: "Bad Request" | "Not Found" | "Conflict",
+    readonly status: "Bad Request" | "Unauthorized" | "Forbidden" | "Not Found" | "Conflict" | "Too Many Requests",
     readonly code: string,
     readonly detail: string,
   ) {

@@ -113,6 +113,7 @@ export function scriptsOf(resource: Resource): ScriptInput[] {
   const { type, props } = resource;
   if (isCommand(resource)) return commandScripts(props);
   if (/^azure(-native)?:.*RunCommand/.test(type)) return runCommandScripts(props);
+  if (type === "pulumi-nodejs:dynamic/azure:RunCommand") return [{ at: "script", script: props.script }];
   if (/^aws:ssm\b.*:Association$/.test(type))
     return [{ at: "parameters.commands", script: dig(props, "parameters", "commands") }];
   return [];

@@ -11,4 +11,9 @@ while read -r name json; do
   printf %s "$json" >"$name.settings"
   present[$name.settings]=1
 done
-for file in *.settings; do [[ ${present[$file]:-} ]] || rm -f "$file"; done
+shopt -s nullglob
+for file in *.settings; do
+  [[ ${present[$file]:-} ]] && continue
+  rm "$file"
+  pkill -KILL -f "^/bin/bash .*/download/${file%%.*}/[0-9]+/script.sh$" || true
+done

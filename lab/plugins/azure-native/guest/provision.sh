@@ -10,6 +10,9 @@ rm -f /root/.ssh/authorized_keys /home/*/.ssh/authorized_keys
 id "$admin" &>/dev/null || useradd --create-home --shell /bin/bash "$admin"
 install -m 0440 <(echo "$admin ALL=(ALL) NOPASSWD: ALL") /etc/sudoers.d/90-cloud-init-users
 
+# The fabric turns this address and port into the stand-in's.
+echo "$(ip -json route show default | jq -r '.[0].gateway') management.azure.com" >>/etc/hosts
+
 install -d -m 0700 /var/lib/waagent
 cd /var/lib/waagent
 base64 -d >CustomData

@@ -32,7 +32,8 @@ function deliveryBy(resource: Resource): Delivery | undefined {
   const { props, urn } = resource;
   const address = text(dig(props, "connection", "host"));
   if (address) return { resource, naming: "ssh", host: `${address}:${text(dig(props, "connection", "port")) ?? 22}` };
-  const machine = /RunCommand|Extension/.test(resource.type) && text(props.vmName ?? props.virtualMachineId);
+  const machine =
+    /RunCommand|Extension/.test(resource.type) && text(props.vmName ?? props.virtualMachineId ?? props.vmId);
   if (machine) return { resource, naming: "agent", host: machine };
   const boots = contentsOf(resource).scripts.some(({ at }) => /data|startup|cloud/i.test(at));
   return boots ? { resource, naming: "boot", host: urn } : undefined;
