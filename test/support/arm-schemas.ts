@@ -22,6 +22,7 @@ const definitions: Record<string, string[]> = {
   VirtualNetwork: ["virtualNetworks", "virtualNetworkName"],
   Subnet: ["virtualNetworks_subnets", "virtualNetworkName", "subnetName"],
   NetworkSecurityGroup: ["networkSecurityGroups", "networkSecurityGroupName"],
+  SecurityRule: ["networkSecurityGroups_securityRules", "networkSecurityGroupName", "securityRuleName"],
   NetworkInterface: ["networkInterfaces", "networkInterfaceName"],
   LoadBalancer: ["loadBalancers", "loadBalancerName"],
   StorageAccount: ["storageAccounts", "accountName"],
@@ -55,6 +56,8 @@ function problemsOf(document: any, given: any, value: any, at: string): string[]
   const { properties: members, items, additionalProperties, ...own } = resolve(document, given);
   // The schema calls its own list of sizes deprecated, and it lacks the newer ones.
   if (at.endsWith(".vmSize")) delete own.enum;
+  // Pulumi takes a list of ids, and Azure a map with them as its keys.
+  if (at.endsWith(".userAssignedIdentities")) value = Object.fromEntries(value.map((id) => [id, {}]));
   const shaped = members && !Array.isArray(value) && typeof value === "object" ? nest(members, value) : value;
   const problems = ajv.validate(own, shaped) ? [] : ajv.errors!.map(({ message }) => `${at} ${message}`);
   if (typeof shaped !== "object") return problems;

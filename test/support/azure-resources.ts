@@ -21,6 +21,15 @@ jest.mock("../../components/cluster/record", () => ({
   },
 }));
 
+jest.mock("../../components/azure/action", () => ({
+  Action: function (type, name, inputs, _triggers, opts) {
+    return new (require("@pulumi/pulumi").CustomResource)(`pulumi-nodejs:dynamic/azure:${type}`, name, inputs, opts);
+  },
+}));
+// Nothing here may call Azure.
+jest.mock("../../components/azure/remote/client", () => ({ vmWithId: async () => ({}), isNotFound: () => true }));
+jest.mock("../../components/azure/remote/leftovers");
+
 export interface Declared {
   type: string;
   name: string;
@@ -43,6 +52,7 @@ function outputsOf(type: string, name: string, inputs: any) {
     const pem = `PEM of ${name}`;
     return {
       name: inputs.vmName ?? name,
+      ...{ tenantId: "tenant", clientId: "client", principalId: "principal" },
       ipAddress: "203.0.113.9",
       certPem: pem,
       certRequestPem: pem,
@@ -61,7 +71,7 @@ export async function azureResourcesOf(config: object): Promise<{ resources: Dec
   await pulumi.runtime.setMocks({
     newResource({ type, name, inputs }) {
       const secrets = Object.keys(inputs).filter((key) => isSecret(inputs[key]));
-      if (type.startsWith("azure-native:")) resources.push({ type, name, props: reveal(inputs), secrets });
+      if (/^azure-native:|dynamic\/azure:/.test(type)) resources.push({ type, name, props: reveal(inputs), secrets });
       return { id: `/${type.split(":").at(-1)}/${name}`, state: { ...inputs, ...outputsOf(type, name, inputs) } };
     },
     call({ token }) {

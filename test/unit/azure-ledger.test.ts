@@ -124,15 +124,27 @@ describe("the fleet", () => {
 
 describe("a machine that exists", () => {
   const [machine] = after(request([control])).machines;
-  const shape = { machine: machine!, zones: ["1", "2"], hardware: { size: "Standard_D2s_v5" } };
+  const shape = {
+    machine: machine!,
+    zones: ["1", "2"],
+    hardware: { size: "Standard_D2s_v5", image: "a" },
+    defaultImage: "a",
+  };
   const built = reviewMachine(undefined, shape).record;
 
   test("takes more zones in its pool", () => {
     expect(reviewMachine(built, { ...shape, zones: ["1", "2", "3"] }).problems).toEqual([]);
   });
 
+  test("of 0.1.0, whose record names no image, is refused another until an `up` has finished", () => {
+    const old = reviewMachine(undefined, { ...shape, hardware: { size: "Standard_D2s_v5" } }).record;
+    expect(reviewMachine(old, shape).problems).toEqual([]);
+    expect(reviewMachine(old, { ...shape, hardware: { ...shape.hardware, image: "b" } }).problems).toEqual([
+      { key: "azure.pools.control.image", message: expect.stringMatching(/built with a,.*until an `up` has finished/) },
+    ]);
+  });
+
   test.each([
-    [{ hardware: { size: "Standard_D4s_v5" } }, "size", "Standard_D2s_v5"],
     [{ zones: ["2"] }, "zones", "1"],
     [{ zones: [] }, "zones", "1"],
   ])("refuses %j, with the safe way", (change, key, was) => {

@@ -6,14 +6,20 @@ import http from "node:http";
 import os from "node:os";
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
+import { inspect } from "node:util";
 import { azureRemote } from "../../components/azure/remote";
-import { AzureRestError, azureRest } from "../../components/azure/remote/rest";
+import { azureKind } from "../../components/azure/kind";
+import { azureRest, vmWithId } from "../../components/azure/remote/client";
+import { removeLeftovers } from "../../components/azure/remote/leftovers";
+import { isDown } from "../../components/azure/remote/machine";
 import { readScript } from "../../components/hosts/scripts";
 import { armProblems, armSchemasDir } from "../support/arm-schemas";
 
-jest.mock("../../components/azure/remote/rest", () => ({
-  ...jest.requireActual("../../components/azure/remote/rest"),
+jest.mock("../../components/azure/remote/client", () => ({
+  ...jest.requireActual("../../components/azure/remote/client"),
+  polling: { updateIntervalInMs: 1 },
   azureRest: jest.fn(),
+  vmWithId: jest.fn(),
 }));
 
 const onLinux = process.platform === "linux" ? describe : describe.skip;
@@ -43,29 +49,32 @@ async function execute({ source, protectedParameters }) {
   return { executionState: exitCode === 0 ? "Succeeded" : "Failed", exitCode, output: stdout, error: stderr };
 }
 
-async function answer(method: string, url: string, body: any) {
-  const name = /runCommands\/(\w+)/.exec(url)?.[1];
+async function storageAnswer(_method: string, url: string, body: any) {
   if (url.includes("ListServiceSas")) return { serviceSasToken: `sp=${body.signedPermission}` };
-  if (url.startsWith("/account")) {
-    return {
-      name: "files",
-      properties: { primaryEndpoints: { blob: `http://127.0.0.1:${(blobs.address() as any).port}/` } },
-    };
-  }
-  if (!name) return { location: "westeurope", value: [...commands.keys()].map((name) => ({ name })) };
-  if (method === "delete") return commands.delete(name);
-  if (method === "put") {
-    sent.push(body);
-    return commands.set(name, await execute(body.properties));
-  }
-  if (!commands.has(name)) throw new AzureRestError("Not Found({})");
-  return { properties: { provisioningState: "Succeeded", instanceView: views.shift() ?? commands.get(name) } };
+  const blob = `http://127.0.0.1:${(blobs.address() as any).port}/`;
+  return { name: "files", properties: { primaryEndpoints: { blob } } };
 }
+
+const sdk = () => ({
+  virtualMachines: { get: async () => ({ location: "eastus" }) },
+  virtualMachineRunCommands: {
+    listByVirtualMachine: () => [...commands].map(([name, command]) => ({ name, ...command })),
+    async beginCreateOrUpdateAndWait(_group, _vm, name, command) {
+      sent.push(command);
+      commands.set(name, await execute(command));
+    },
+    getByVirtualMachine: async (_group, _vm, name) => ({ instanceView: views.shift() ?? commands.get(name) }),
+    beginDeleteAndWait: async (_group, _vm, name) => commands.delete(name),
+  },
+});
+let vm: any;
 
 beforeAll(() => new Promise<void>((resolve) => blobs.listen(0, "127.0.0.1", resolve)));
 beforeEach(() => {
   [commands, views, sent, blob, tamper] = [new Map(), [], [], undefined, false];
-  jest.mocked(azureRest).mockImplementation(answer as any);
+  vm = { client: sdk(), group: "group", name: "worker-1" };
+  jest.mocked(vmWithId).mockResolvedValue(vm);
+  jest.mocked(azureRest).mockImplementation(storageAnswer as any);
 });
 afterAll(() => {
   blobs.close();
@@ -92,10 +101,27 @@ describe("a run", () => {
   });
 
   test("deletes what a killed run left, and neither a step nor another's run", async () => {
-    const kept = ["node_abc", `bulkhead_cli_${Date.now()}_aa`];
+    const kept = ["bulkhead_step_1000_cc", `bulkhead_cli_${Date.now()}_aa`];
     for (const name of [...kept, "bulkhead_cli_1000_bb"]) commands.set(name, {});
     await remote().run("true");
     expect([...commands.keys()]).toEqual(kept);
+  });
+
+  test("deletes a command that Azure took and then failed, and passes on no more than the message", async () => {
+    vm.client.virtualMachineRunCommands.beginCreateOrUpdateAndWait = async (_group, _vm, name, command) => {
+      commands.set(name, {});
+      throw Object.assign(new Error("InternalError"), { request: command });
+    };
+    const error = await remote()
+      .run("true", { KEY: "s3cret" })
+      .catch((thrown) => thrown);
+    expect([error.message, commands.size]).toEqual(["Run Command on worker-1 failed: InternalError", 0]);
+    expect(inspect(error, { depth: 9 })).not.toContain("s3cret");
+  });
+
+  test("fails if its command cannot be deleted", async () => {
+    vm.client.virtualMachineRunCommands.beginDeleteAndWait = () => Promise.reject(new Error("Conflict"));
+    await expect(remote().run("true")).rejects.toThrow(/bulkhead_cli_\w+ stays on worker-1 .*Conflict/);
   });
 
   test("refuses a nameless setting, which Azure would paste into a shell", async () => {
@@ -106,6 +132,41 @@ describe("a run", () => {
     await remote().run("true", { NAME: "value" });
     expect(armProblems("azure-native:compute:VirtualMachineRunCommandByVirtualMachine", sent[0])).toEqual([]);
   });
+});
+
+describe("leftovers", () => {
+  beforeEach(() => {
+    commands.set("node_abc", { parameters: [{ name: "BULKHEAD_STEP_ID" }], provisioningState: "Failed" });
+    commands.set("bulkhead_step_1_aa", { provisioningState: "Succeeded" });
+    commands.set("bulkhead_step_2_bb", { provisioningState: "Creating" });
+    commands.set("somebody_elses", { provisioningState: "Succeeded" });
+  });
+
+  test("`verify` is told of the steps that have ended, a release's included", async () => {
+    expect(await azureKind.leftovers!({ vmId: "" } as any)).toEqual([
+      "the Run Command node_abc",
+      "the Run Command bulkhead_step_1_aa",
+    ]);
+  });
+
+  test("an `up` deletes every step's, and nobody else's", async () => {
+    await removeLeftovers(vm, { ofSteps: true });
+    expect([...commands.keys()]).toEqual(["somebody_elses"]);
+  });
+});
+
+test.each([
+  ["succeeded", "running", "succeeded", false],
+  ["succeeded", "deallocated", undefined, true],
+  ["succeeded", "stopping", "succeeded", true],
+  ["succeeded", "running", "Unavailable", true],
+  ["creating", "running", "Unavailable", false],
+])("a VM that is %s and %s, with an agent in the state %s, is down: %s", async (built, power, agent, expected) => {
+  vm.client.virtualMachines.instanceView = async () => ({
+    statuses: [{ code: `ProvisioningState/${built}` }, { code: `PowerState/${power}` }],
+    vmAgent: agent && { statuses: [{ code: `ProvisioningState/${agent}` }] },
+  });
+  expect(await isDown(vm)).toBe(expected);
 });
 
 onLinux.each(["upload", "download"] as const)("%s", (direction) => {
@@ -123,7 +184,7 @@ onLinux.each(["upload", "download"] as const)("%s", (direction) => {
       "a secret ".repeat(1000),
       0o600,
     ]);
-    expect(sent[0].properties.protectedParameters).toContainEqual({
+    expect(sent[0].protectedParameters).toContainEqual({
       name: "BLOB_URL",
       value: expect.stringContaining(direction === "upload" ? "?sp=r&" : "?sp=w&"),
     });

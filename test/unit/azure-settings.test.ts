@@ -1,3 +1,4 @@
+import { apiProbe } from "../../components/azure/plan/probe";
 import { azureProblems } from "../../components/azure/plan/problems";
 import { securityRules } from "../../components/azure/plan/security-rules";
 import { azureSettingsSchema } from "../../components/azure/plan/settings";
@@ -31,12 +32,27 @@ test("settings as people type them equal clean ones", () => {
         size: "standard_d4S_V5",
         zones: [2, "1"],
         diskType: "premium_lrs",
+        image: " Canonical : Ubuntu-24_04-LTS:server:Latest\r\n",
       },
     },
   };
   expect(plan(typed)).toEqual(
     plan({ sshRanges: ["10.9.0.1/32"], ...withPool({ size: "Standard_D4s_v5", zones: ["1", "2"] }) }),
   );
+});
+
+test("a range within another is left out, since Azure refuses a rule that has both", () => {
+  const { api } = plan({ api: { allowedRanges: ["10.9.1.1", "10.9.0.0/16", "10.9.0.0/24", "10.8.0.0/24"] } }).azure;
+  expect(api.allowedRanges).toEqual(["10.8.0.0/24", "10.9.0.0/16"]);
+});
+
+test("the probe asks for /readyz, unless the API server takes only TLS 1.3", () => {
+  const protocolFor = (version) => apiProbe({ extraArgs: { "--TLS_min_version": version } }).protocol;
+  expect([apiProbe(undefined).protocol, protocolFor("VersionTLS12"), protocolFor("VersionTLS13 ")]).toEqual([
+    "Https",
+    "Https",
+    "Tcp",
+  ]);
 });
 
 test.each([
@@ -62,6 +78,7 @@ test.each<[object, object, RegExp]>([
   [withPool({ size: "Standard_D2_v3" }), {}, /Trusted Launch/],
   [withPool({ size: "Standard_D2_v5" }), {}, /cannot take a Premium_LRS disk/],
   [withPool({ size: "Standard_B1ms" }), {}, /needs two/],
+  [withPool({ image: "Ubuntu2404" }), {}, /image: Give PUBLISHER:OFFER:SKU:VERSION/],
   [withPool({ diskGb: 10 }), {}, /diskGb/],
   [{}, { nodeSubnet: undefined }, /nodeSubnet: Missing/],
   [{}, { nodeSubnet: "10.0.0.0/30" }, /smallest subnet/],

@@ -1,10 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { gunzipSync } from "node:zlib";
+import { scriptOf } from "../../components/azure/remote/step";
 import { packageRoot } from "../../components/package-files";
 import { judge } from "../policy/support/judge";
-import { identity, kubeconfig } from "../policy/support/pki";
+import { identity } from "../policy/support/pki";
 import { armProblems, armSchemasDir } from "../support/arm-schemas";
 import { azureResourcesOf, type Declared, exampleConfig } from "../support/azure-resources";
+import { payloadOf as sentBy } from "../support/released-state";
 
 const network = "/subscriptions/s/resourceGroups/theirs/providers/Microsoft.Network";
 const small = { kubernetesVersion: "1.34.3", nodeSubnet: "10.1.0.0/26" };
@@ -31,15 +33,26 @@ const configs = {
       pools,
     },
   },
+  cloud: { ...small, azure: { location: "eastus", pools, cloudProvider: true } },
+  cloudOnOwnSubnet: {
+    ...small,
+    podNetwork: { type: "none" },
+    addons: { localStorage: true },
+    azure: {
+      location: "chinanorth3",
+      subnet: { id: `${network}/virtualNetworks/v/subnets/n` },
+      pools,
+      cloudProvider: true,
+    },
+  },
   ownCni: { ...small, podNetwork: { type: "none" }, azure: { location: "eastus", pools } },
 };
 const stacks = {} as Record<keyof typeof configs, { resources: Declared[]; kubeconfig: string }>;
-const RUN_COMMAND = "VirtualMachineRunCommandByVirtualMachine";
+const RUN_COMMAND = "RunCommand";
 const ofType = (type: string, { resources } = stacks.example) =>
   resources.filter((each) => each.type.endsWith(`:${type}`));
 const named = (type: string, name: string) => ofType(type).find((each) => each.name === `cluster-${name}`)!;
-const payloadOf = (step: string) =>
-  gunzipSync(Buffer.from(named(RUN_COMMAND, step).props.protectedParameters[0].value, "base64")).toString();
+const payloadOf = (step: string) => gunzipSync(Buffer.from(named(RUN_COMMAND, step).props.stdin, "base64")).toString();
 
 beforeAll(async () => {
   for (const [name, config] of Object.entries(configs)) stacks[name] = await azureResourcesOf(config);
@@ -99,22 +112,25 @@ describe("wiring", () => {
     ]);
   });
 
-  test("keys travel only in protected parameters, which are secret in state", () => {
+  test("keys travel only in the payload, which is secret in state", () => {
     expect(payloadOf("control-1-node")).toContain("PRIVATE KEY");
-    for (const { props, secrets } of ofType(RUN_COMMAND)) {
-      expect([secrets, props.treatFailureAsDeploymentFailure]).toEqual([["protectedParameters"], true]);
-    }
+    for (const { secrets } of ofType(RUN_COMMAND)) expect(secrets).toContain("stdin");
     for (const { props } of stacks.example.resources) {
       const customData = atob(props.osProfile?.customData ?? "");
-      expect(JSON.stringify({ ...props, protectedParameters: [], customData })).not.toMatch(/PRIVATE KEY-----\\n/);
+      expect(JSON.stringify({ ...props, stdin: "", customData })).not.toMatch(/PRIVATE KEY-----\\n/);
     }
   });
 
-  test("a command's script and parameters fit in 128 KiB together", () => {
-    const sizes = ofType(RUN_COMMAND).map(
-      ({ props }) => props.source.script.length + props.protectedParameters[0].value.length,
-    );
-    expect(Math.max(...sizes)).toBeLessThan(128 * 1024);
+  test("a command's parameter is under 32 KiB and its script under 128 KiB, and state holds no bundle", () => {
+    const largest = (size) => Math.max(...ofType(RUN_COMMAND).map(({ props }) => size(props)));
+    expect(largest(({ stdin }) => stdin.length)).toBeLessThan(32 * 1024);
+    expect(largest((props) => scriptOf(props).length)).toBeLessThan(128 * 1024);
+    expect(payloadOf("worker-1-prepare")).not.toContain("step-reset.sh");
+  });
+
+  test("the example leaves room in a new subscription's 10 vCPUs for one more machine", () => {
+    const cores = ofType("VirtualMachine").map(({ props }) => Number(/\d+/.exec(props.hardwareProfile.vmSize)));
+    expect(cores.reduce((sum, each) => sum + each) + Math.max(...cores)).toBeLessThanOrEqual(10);
   });
 
   test("a step that may reboot waits for the agent's report, and no other step is changed for it", () => {
@@ -131,21 +147,75 @@ describe("wiring", () => {
     expect(await commandsWith({ ...configs.ownCni, authorizedKeys })).toBe(await commandsWith(configs.ownCni));
   });
 
-  test("only an Azure stack loads azure-native, and then only four submodules", () => {
+  test("only an Azure stack loads azure-native, and then only six submodules", () => {
     const loadedBy = (module: string) => {
       const program = `require("./dist/${module}"); console.log(Object.keys(require.cache).join("\\n"))`;
       const files = execFileSync("node", ["-e", program], { cwd: packageRoot, encoding: "utf8" });
       return [...files.matchAll(/@pulumi\/azure-native\/(?!types)(.*)index\.js/g)].map(([, name]) => name).sort();
     };
     expect(loadedBy("stacks/index.js")).toEqual([]);
-    expect(loadedBy("components/azure/index.js")).toEqual(["compute/", "network/", "resources/", "storage/"]);
+    expect(loadedBy("components/azure/index.js")).toEqual([
+      "authorization/",
+      "compute/",
+      "managedidentity/",
+      "network/",
+      "resources/",
+      "storage/",
+    ]);
+  });
+});
+
+describe("cloudProvider", () => {
+  function objectsOf({ resources }) {
+    const { props } = resources.find(({ name }) => name === "cluster-control-1-settle");
+    return JSON.parse(JSON.parse(sentBy(props)["addon-manifests.json"]).text.slice(4)).items;
+  }
+  const configOf = (stack, name) =>
+    JSON.parse(
+      objectsOf(stack).find(({ kind, metadata }) => kind === "ConfigMap" && metadata.name === name).data["azure.json"],
+    );
+
+  test("only control planes have the identity, and only with the setting", () => {
+    const holders = (stack) =>
+      ofType("VirtualMachine", stack).flatMap(({ props }) => (props.identity ? props.vmName : []));
+    expect([holders(stacks.cloud), holders(stacks.example)]).toEqual([["control-1"], []]);
+  });
+
+  test("on the user's network, the identity may only join that, and nothing of the group's", () => {
+    const roles = ofType("RoleDefinition", stacks.cloudOnOwnSubnet).map(({ props }) => props);
+    const onNetwork = roles.find(({ scope }) => scope === `${network}/virtualNetworks/v`);
+    expect(
+      onNetwork.permissions[0].actions.filter((action) => !/virtualNetworks\/.*(read|action)$/.test(action)),
+    ).toEqual([]);
+    expect(configOf(stacks.cloudOnOwnSubnet, "azure-cloud-controller")).toMatchObject({
+      cloud: "AzureChinaCloud",
+      vnetResourceGroup: "theirs",
+      vnetName: "v",
+      subnetName: "n",
+    });
+  });
+
+  test("no role has a right over Secrets or may change a Node, and a node's driver is told of no identity", () => {
+    const rules = objectsOf(stacks.cloud).flatMap(({ rules = [] }) => rules);
+    const verbsOn = (resource) =>
+      new Set(rules.flatMap(({ resources, verbs }) => (resources.includes(resource) ? verbs : [])));
+    expect([verbsOn("secrets"), verbsOn("nodes")]).toEqual([new Set(), new Set(["get", "list", "watch"])]);
+    expect(JSON.stringify(configOf(stacks.cloud, "azure-disk-node"))).not.toMatch(/identity|tenant|subscription/i);
+  });
+
+  test("its StorageClass is the default, unless local storage is", () => {
+    const isDefault = (stack) =>
+      Object.values(objectsOf(stack).find(({ kind }) => kind === "StorageClass").metadata.annotations);
+    expect([stacks.cloud, stacks.cloudOnOwnSubnet].flatMap(isDefault)).toEqual(["true", "false"]);
   });
 });
 
 (armSchemasDir ? describe : describe.skip)("Microsoft's schemas", () => {
   test.each(Object.keys(configs))("accept every resource of the stack %s", (name) => {
     expect(stacks[name].resources.length).toBeGreaterThan(20);
-    expect(stacks[name].resources.flatMap(({ type, props }) => armProblems(type, props))).toEqual([]);
+    // The schemas of identities and roles are not among those at hand.
+    const checked = stacks[name].resources.filter(({ type }) => !/dynamic|authorization|managedidentity/.test(type));
+    expect(checked.flatMap(({ type, props }) => armProblems(type, props))).toEqual([]);
   });
 
   test.each<[string, (props: any) => unknown, string]>([
@@ -169,8 +239,7 @@ describe("the policy pack", () => {
 
   const boot = (vm, config: object) => (vm.osProfile.customData = btoa(`#cloud-config\n${JSON.stringify(config)}`));
   const file = (path: string, content: string) => ({ write_files: [{ path, content }] });
-  const edit = (command, from: string | RegExp, to: string) =>
-    (command.source.script = command.source.script.replace(from, to));
+  const edit = (command, from: string | RegExp, to: string) => (command.script = command.script.replace(from, to));
 
   test.each<[string, string, string, (props: any) => unknown]>([
     ["ssh-not-open-to-world", "NetworkSecurityGroup", "worker", (group) => (group.securityRules[0].access = "Allow")],
@@ -188,13 +257,6 @@ describe("the policy pack", () => {
       async (vm) => boot(vm, file("/etc/kubernetes/pki/ca.key", (await identity("CN=ca", { ca: true })).key)),
     ],
     [
-      "no-cluster-keys-in-boot-data",
-      RUN_COMMAND,
-      "control-1-node",
-      async (command) =>
-        command.parameters.push({ name: "ADMIN", value: await kubeconfig("CN=admin, O=kubeadm:cluster-admins") }),
-    ],
-    [
       "join-verifies-ca",
       RUN_COMMAND,
       "worker-1-node",
@@ -209,13 +271,7 @@ describe("the policy pack", () => {
       "join-credentials-removed",
       RUN_COMMAND,
       "worker-1-node",
-      (command) => (command.source.script = "kubeadm join --discovery-file /root/enrolment.conf"),
-    ],
-    [
-      "script-visible",
-      RUN_COMMAND,
-      "worker-1-node",
-      (command) => (command.source = { scriptUri: "https://example.com/join.sh" }),
+      (command) => (command.script = "kubeadm join --discovery-file /root/enrolment.conf"),
     ],
   ])("%s fires on a mutated %s", async (rule, type, name, mutate) => {
     const copy = JSON.parse(JSON.stringify(named(type, name)));

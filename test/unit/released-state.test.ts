@@ -10,15 +10,17 @@ const fixtures = path.join(__dirname, "fixtures/released-state");
 
 const command = "command:remote:Command";
 const runCommand = "azure-native:compute:VirtualMachineRunCommandByVirtualMachine";
+const transient = "pulumi-nodejs:dynamic/azure:RunCommand";
 const record = "pulumi-nodejs:dynamic:Resource";
 
 /** All that updating Bulkhead may do. The step `found`, every key and certificate, and the VMs stay. */
 const allowed = [
   { op: "update", type: command, name: /-(prepare|admit|node|settle)$/ },
-  // A Run Command runs again only by being replaced.
-  { op: "replace", type: runCommand, name: /-(prepare|admit|node|settle)$/ },
+  // Deleting a Run Command runs nothing, and `found` ends at once on a node that has joined. azure-cloud shows both.
+  { op: "delete", type: runCommand, name: /-(prepare|found|admit|node|settle)$/ },
+  { op: "create", type: transient, name: /-(prepare|found|admit|node|settle|kubelet|keys)$/ },
+  { op: "create", type: "bulkhead:azure:Progress", name: /-fleet$/ },
   { op: "create", type: command, name: /-(kubelet|keys)$/ },
-  { op: "create", type: runCommand, name: /-(kubelet|keys)$/ },
   { op: "update", type: record, name: /-(ledger|completed|machines|built)$/ },
   { op: "create", type: record, name: /-(committed|install)$/ },
   { op: "create", type: "bulkhead:index:Progress", name: /-progress$/ },
@@ -56,7 +58,10 @@ function sent(resources: PlannedResource[], when: "before" | "after", names: str
     .filter(({ name }) => !name.endsWith("-keys"))
     .flatMap((step) =>
       // The provider adds the bundle as it connects.
-      Object.entries({ ...(step.type === record && bundle().files), ...payloadOf(step[when]) })
+      Object.entries({
+        ...((step.type === record || step[when].bundle === "installs") && bundle().files),
+        ...payloadOf(step[when]),
+      })
         .filter(([name]) => names.includes(name))
         // `admit` installs this copy only when ENCRYPTION_KEY is new to the host.
         .filter(([name]) => !(name === "encryption.yaml" && step.name.endsWith("-admit")))

@@ -83,7 +83,7 @@ test("the built-in kinds need no project, and the commands that use them load no
       .then(() => console.log(Object.keys(require.cache).join("\\n")))`;
   const loaded = await node(script, root);
   expect(loaded).toContain("components/azure/remote/transfer.js");
-  expect(loaded).not.toContain("@pulumi/azure-native");
+  expect(loaded).not.toMatch(/@pulumi\/azure-native|@azure\//);
 });
 
 describe("a kind's retention probe", () => {

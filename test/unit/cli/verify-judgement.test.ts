@@ -3,7 +3,6 @@ import type { Evidence } from "../../../cli/verify/evidence";
 import { Facts } from "../../../cli/verify/facts";
 import { checks, judge, type Report } from "../../../cli/verify/judge";
 import { formatReport } from "../../../cli/verify/table";
-import { azureKind } from "../../../components/azure/kind";
 import { lineDigest } from "../../../components/ssh-keys/scripts";
 import { Fixture } from "./blast-fixtures";
 import { inventoryOf, nodeNamed, selfSigned } from "./fixtures";
@@ -272,12 +271,19 @@ describe("warnings leave the verdict alone", () => {
   });
 
   test.each([
-    ["active", "warn"],
-    ["inactive", "fail"],
-  ])("Azure's copy of the enrolment key, with its eraser %s", (state, status) => {
-    const onAzure = evidence({ w2: { retention: [state] } });
-    onAzure.hosts[2].retention = azureKind.retention;
-    expect(notPassing(judge(onAzure))).toEqual({ "bootstrap-files": status });
+    [[], {}],
+    [["the Run Command a"], { "bootstrap-files": "fail" }],
+    [new Error("403"), { "bootstrap-files": "unknown" }],
+  ])("a platform that answers %s when asked for leftovers", (leftovers, expected) => {
+    const given = evidence();
+    given.hosts[2].leftovers = leftovers;
+    expect(notPassing(judge(given))).toEqual(expected);
+  });
+
+  test.each(["warn", "fail"] as const)("a kind's retention check may %s", (status) => {
+    const given = evidence({ w2: { retention: ["kept"] } });
+    given.hosts[2].retention = { probe: "true", judge: (detail) => ({ status, detail }) };
+    expect(notPassing(judge(given))).toEqual({ "bootstrap-files": status });
   });
 
   test.each<[string, string[] | undefined, () => any]>([
