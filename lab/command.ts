@@ -5,6 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { bootHosts, type BootOptions, defaultKubernetesVersion, labDown, labLogin, loginKeyFile } from "./index";
 import { execArguments } from "./hosts/exec";
 import { isGuest, requireRecord } from "./hosts/record";
+import { labAzureEnv } from "./plugins/azure-native";
 import { requireLab } from "./setup/machine";
 import { labEnv, pulumiToolchain } from "./toolchain";
 import { execOnGuest } from "./vm/agent";
@@ -51,7 +52,8 @@ async function exec(name: string, argv: string[]): Promise<void> {
   else process.exitCode = await relayToAgent(host.name, argv);
 }
 
-async function run([program = "", ...args]: string[]): Promise<void> {
+async function run([program = "", ...args]: string[], { azure = false }): Promise<void> {
+  if (azure) Object.assign(process.env, await labAzureEnv());
   const toolchain = await pulumiToolchain();
   console.error(`Using the lab's backend, and ${toolchain.description}`);
   // The terminal sends Ctrl-C to Pulumi too, which needs time to stop cleanly.
@@ -86,8 +88,9 @@ export function labCommand(): Command {
   lab
     .command("run")
     .description("run a command on this machine with the lab's Pulumi, plugins and backend")
-    .usage("-- <command...>")
+    .usage("[options] -- <command...>")
     .argument("<command...>")
+    .option("--azure", "log it in to the stand-in for Azure")
     .action(run);
   return lab;
 }

@@ -47,13 +47,6 @@ jobs:
           policy=(--policy-pack policy)
           [[ ! -f stacks/policy.json ]] || policy+=(--policy-pack-config stacks/policy.json)
           pulumi up --yes --suppress-outputs --stack "$STACK" "${policy[@]}"
-      # The Azure CLI cannot renew its login, and an upgrade may outlast it.
-      - if: vars.AZURE_CLIENT_ID != ''
-        uses: azure/login@7184910d9eb2b1c5e48f7073824a90609bb9b6d6 # v2.3.1
-        with:
-          client-id: ${{ vars.AZURE_CLIENT_ID }}
-          tenant-id: ${{ vars.AZURE_TENANT_ID }}
-          subscription-id: ${{ vars.AZURE_SUBSCRIPTION_ID }}
       - name: Verify
         env:
           PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}

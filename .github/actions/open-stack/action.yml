@@ -32,14 +32,7 @@ runs:
       env:
         BACKEND_URL: ${{ inputs.backend-url }}
       run: echo "PULUMI_BACKEND_URL=$BACKEND_URL" >>"$GITHUB_ENV"
-    # `bulkhead verify` goes through the Azure CLI.
-    - if: inputs.azure-client-id != ''
-      uses: azure/login@7184910d9eb2b1c5e48f7073824a90609bb9b6d6 # v2.3.1
-      with:
-        client-id: ${{ inputs.azure-client-id }}
-        tenant-id: ${{ inputs.azure-tenant-id }}
-        subscription-id: ${{ inputs.azure-subscription-id }}
-    # The provider asks for tokens itself, so that a long `up` outlives the first.
+    # The provider and Bulkhead ask for tokens themselves, so that a long `up` outlives the first.
     - if: inputs.azure-client-id != ''
       shell: bash
       env:
