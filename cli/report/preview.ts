@@ -72,7 +72,7 @@ function readEvents(events: EngineEvent[], succeeded: boolean, printed: string):
   });
   // Whatever else a program prints is its own business, and may be anything.
   const warnings = events.flatMap(({ diagnosticEvent: event }) =>
-    event?.severity === "warning" && /[:$]bulkhead:index:Cluster::/.test(event.urn ?? "")
+    event?.severity === "warning" && /[:$]bulkhead:\w+:\w*Cluster::/.test(event.urn ?? "")
       ? plainText(event.message)
       : [],
   );

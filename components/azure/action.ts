@@ -13,9 +13,8 @@ const code = require.resolve("./remote/step");
 const run = (...args: unknown[]): Promise<pulumi.dynamic.CreateResult> => {
   const inputs = args.pop() as { action: string; digest: string };
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- An import would be stored too.
-  return require(code)
-    [inputs.action](inputs)
-    .then(() => ({ id: "done", outs: { done: inputs.digest } }));
+  const perform = require(code)[inputs.action];
+  return perform(inputs).then(() => ({ id: "done", outs: { done: inputs.digest } }));
 };
 
 const provider: pulumi.dynamic.ResourceProvider = {

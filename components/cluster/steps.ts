@@ -144,7 +144,7 @@ export class Steps {
   /** On a control plane, once `successor` has joined. */
   retire(node: ClusterNode, successor: string, leavers: string[]): Step {
     const { drainTimeoutSeconds } = this.args.settings;
-    const own = { SUCCESSOR: successor, LEAVERS: leavers.join(" "), DRAIN_TIMEOUT: String(drainTimeoutSeconds) };
+    const own = { SUCCESSOR: successor, PREDECESSORS: leavers.join(" "), DRAIN_TIMEOUT: String(drainTimeoutSeconds) };
     return {
       ...this.step("retire", this.turnSeconds, node, own),
       files: merge(this.files.membership({ marks: true }), this.files.containment()),

@@ -54,8 +54,8 @@ describeInLab("load balancers and disks on Azure", () => {
 
   test("the release leaves Run Commands standing, and `verify` finds them", async () => {
     await LabStack.open(cluster.stack.name, { program: release.program });
-    // It writes routes while the subnet is updating.
-    if ((await cluster.tryUp()).failed) expect(cluster.transcript).toContain("RetryableError");
+    // It writes routes while the subnet is updating, and each try gets one of them further.
+    for (let tries = 0; tries < 5 && (await cluster.tryUp()).all!.includes("RetryableError"); tries++);
     await cluster.up();
     expect(azureResources("runCommand").length).toBeGreaterThan(8);
     expect((await cluster.bulkhead("verify")).all).toMatch(/secrets can still be fetched from the Run Command/);

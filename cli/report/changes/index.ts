@@ -3,7 +3,7 @@ import { markdown, naturally } from "../text";
 import { type Change, changing, destructive, ordinary } from "./change";
 import { consequencesOf } from "./consequences";
 import { describeKeys } from "./keys";
-import { type ClusterDiff, describeCluster, findClusters, findNodes } from "./nodes";
+import { type ClusterDiff, describeCluster, findClusters, findNodes, withRetypedSteps } from "./nodes";
 import { objectChanges } from "./objects";
 import { describeRights } from "./rights";
 import { type Edits, findEdits, settingChanges } from "./settings";
@@ -18,7 +18,8 @@ export interface Changes {
 }
 
 /** Puts a preview's steps in an operator's words. A step that no topic explains is listed by its type. */
-export function describeChanges(steps: Step[]): Changes {
+export function describeChanges(all: Step[]): Changes {
+  const steps = withRetypedSteps(all);
   const clusters = findClusters(steps);
   const diffs = clusters.map((cluster) => ({ cluster, nodes: findNodes(cluster, steps), edits: findEdits(cluster) }));
   const clusterTopics = diffs.map(({ cluster, nodes }) => describeCluster(cluster, nodes, steps));

@@ -52,6 +52,20 @@ function declarationIn(inputs: Inputs | undefined): Declaration | undefined {
   return Array.isArray(declared?.nodes) ? declared : undefined;
 }
 
+/** A node's step that moves to another type of resource only runs again. Its node neither leaves nor joins. */
+export function withRetypedSteps(steps: Step[]): Step[] {
+  const keyOf = ({ parent, name }: Step): string => `${parent} ${name}`;
+  const ofNodes = steps.filter(({ name }) => [...nodeSteps, "found", "keys"].some((id) => name.endsWith(`-${id}`)));
+  const keysOf = (op: Step["op"]): Set<string> =>
+    new Set(ofNodes.filter((step) => step.op === op && !step.isComponent).map(keyOf));
+  const [created, deleted] = [keysOf("create"), keysOf("delete")];
+  return steps.flatMap((step): Step | [] => {
+    // Deleting a Command may wipe its host.
+    if (step.type.startsWith("command:") || !created.has(keyOf(step)) || !deleted.has(keyOf(step))) return step;
+    return step.op === "create" ? { ...step, op: "update" } : [];
+  });
+}
+
 /** Each cluster has a ledger, which says what is asked for. */
 export function findClusters(steps: Step[]): ClusterDiff[] {
   return steps.flatMap((ledger): ClusterDiff | [] => {

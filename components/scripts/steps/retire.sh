@@ -1,12 +1,12 @@
 #!/bin/bash
-# Drains the workers in LEAVERS once their successor has joined, so that their machines can go before `settle` ends
+# Drains the workers in PREDECESSORS once their successor has joined, so that their machines can go before `settle` ends
 # their membership.
 # shellcheck source-path=SCRIPTDIR/../lib source=../lib/leavers.sh
 source /usr/local/lib/bulkhead/leavers.sh
 # shellcheck source=../lib/network-list.sh
 source /usr/local/lib/bulkhead/network-list.sh
 
-read -ra leavers <<<"$LEAVERS"
+read -ra leavers <<<"$PREDECESSORS"
 
 is_ready() {
   [[ $(readiness_of "$1") == True ]]
