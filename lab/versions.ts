@@ -16,6 +16,8 @@ export const localPathVersion = "0.0.37";
 export const storageHelperTag = "1.37.0";
 export const azureVersions = {
   cloudController: "1.35.8",
+  /** The tag under which that build stands in. */
+  cloudControllerTag: "1.35.9",
   diskDriver: "1.34.11",
   provisioner: "6.4.0",
   attacher: "4.13.0",

@@ -3,7 +3,7 @@ import { digest } from "../plan/digest";
 import { valueOf } from "../value-of";
 import type * as work from "./remote/step";
 
-const actions = { RunCommand: "runStep", MachineRelease: "releaseMachine" } as const;
+const actions = { RunCommand: "runStep", MachineRelease: "releaseMachine", Pause: "pause" } as const;
 type Type = keyof typeof actions;
 type InputsOf<T extends Type> = Parameters<(typeof work)[(typeof actions)[T]]>[0];
 

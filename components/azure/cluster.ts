@@ -81,7 +81,7 @@ export class AzureCluster extends pulumi.ComponentResource {
     const live = machines.filter((machine) => !machine.lost);
     const outdated = live.filter((machine) => isOutdated(machine, request.pools)).map((machine) => machine.name);
     if (outdated.length > 0) {
-      const message = `An \`up\` replaces one control plane. Run it again when this one has finished, for ${outdated.join(", ")}.`;
+      const message = `Control planes are replaced after the workers, one in an \`up\`. Run it again when this one has finished, for ${outdated.join(", ")}.`;
       await pulumi.log.warn(message, parent);
     }
 

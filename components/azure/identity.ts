@@ -3,6 +3,7 @@ import * as managedidentity from "@pulumi/azure-native/managedidentity";
 import * as pulumi from "@pulumi/pulumi";
 import { digest } from "../plan/digest";
 import { valueOf } from "../value-of";
+import { Action } from "./action";
 import { groupActions, networkActions } from "./plan/cloud-rights";
 import type { Scope } from "./scope";
 
@@ -11,6 +12,7 @@ export interface CloudIdentity {
   assignments: pulumi.Resource[];
 }
 
+const ROLE_SPREAD_SECONDS = 30;
 const MORE_THAN_CONTRIBUTOR =
   "azure.cloudProvider defines a role and assigns it, which Contributor may not. This `up` needs Owner, or User Access " +
   "Administrator besides. Without that it stops before it has made anything that bills.";
@@ -31,11 +33,15 @@ export function createCloudIdentity({ name, azure, place, parent, group }: Scope
       },
       { parent },
     );
+    // A new role takes a while to reach all of Azure, which until then refuses to assign it.
+    const spread = new Action("Pause", `${name}-${purpose}-role`, { seconds: ROLE_SPREAD_SECONDS }, [role.roleName], {
+      parent,
+    });
     const assignment = { scope, roleDefinitionId: role.id, principalId: identity.principalId };
     return new authorization.RoleAssignment(
       `${name}-${purpose}`,
       { ...assignment, principalType: "ServicePrincipal" },
-      { parent },
+      { parent, dependsOn: spread },
     );
   }
   const onGroup = assign("cloud", group.id, [...groupActions, ...(azure.subnet ? [] : networkActions)]);

@@ -23,14 +23,14 @@ export async function azureImages(): Promise<Image[]> {
     "/usr": { copy: `${debian}/usr` },
     "/etc/mke2fs.conf": { copy: `${debian}/etc/mke2fs.conf` },
   };
-  const { cloudController, diskDriver, registrar } = azureVersions;
+  const { cloudControllerTag, diskDriver, registrar } = azureVersions;
   const sidecars = (["provisioner", "attacher", "resizer"] as const).map(async (name) =>
     image(`csi-${name}`, azureVersions[name], `/csi-${name}`, await compiledCsiSidecar(name)),
   );
   return [
     image(
       "azure-cloud-controller-manager",
-      cloudController,
+      cloudControllerTag,
       "/usr/local/bin/cloud-controller-manager",
       await compiledCloudController(),
     ),

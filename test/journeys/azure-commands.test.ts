@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { packageRoot } from "../../components/package-files";
 import { execOnHost, powerOff } from "../../lab";
 import { azureResources, emptySubscription, labAzureEnv } from "../../lab/plugins/azure-native";
 import { put, remove } from "../../lab/plugins/azure-native/resource-manager";
@@ -140,6 +141,15 @@ describeInLab("one VM on Azure", () => {
       const result = await remote.run('printf %s "$TEXT"; echo sorry >&2; exit 3', { TEXT: "a 'b'\n$(c)" });
       expect(result).toEqual({ exitCode: 3, stdout: "a 'b'\n$(c)", stderr: "sorry\n" });
       expect(azureResources("runCommand")).toEqual([]);
+    });
+
+    test("gets the result of a script whose operation a write to the VM overtakes", async () => {
+      const running = remote.run(`${note("begun")}; sleep 8; echo ended`);
+      await eventually(async () => expect(await ran()).toBe("begun"));
+      const write = `require("./dist/components/azure/remote/client").vmWithId(process.argv[1]).then(({ client, group, name }) =>
+        client.virtualMachines.beginCreateOrUpdateAndWait(group, name, { location: "", storageProfile: { dataDisks: [] } }))`;
+      await execa("node", ["-e", write, access.vmId], { cwd: packageRoot });
+      expect(await running).toMatchObject({ exitCode: 0, stdout: "ended\n" });
     });
 
     test("moves a file of 3 MB there and back", async () => {

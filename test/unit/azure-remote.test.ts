@@ -119,6 +119,16 @@ describe("a run", () => {
     expect(inspect(error, { depth: 9 })).not.toContain("s3cret");
   });
 
+  test("outlasts operations that Azure cancels for a later one", async () => {
+    const real = { ...vm.client.virtualMachineRunCommands };
+    const cancelled = () => Promise.reject(new Error("Operation was canceled"));
+    Object.assign(vm.client.virtualMachineRunCommands, {
+      beginCreateOrUpdateAndWait: (...args) => real.beginCreateOrUpdateAndWait(...args).then(cancelled),
+      beginDeleteAndWait: jest.fn(real.beginDeleteAndWait).mockImplementationOnce(cancelled),
+    });
+    expect([await remote().run("echo ran"), commands.size]).toMatchObject([{ stdout: "ran" }, 0]);
+  });
+
   test("fails if its command cannot be deleted", async () => {
     vm.client.virtualMachineRunCommands.beginDeleteAndWait = () => Promise.reject(new Error("Conflict"));
     await expect(remote().run("true")).rejects.toThrow(/bulkhead_cli_\w+ stays on worker-1 .*Conflict/);

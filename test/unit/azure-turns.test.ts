@@ -78,6 +78,17 @@ test.each([{ lost: ["cp-3"] }, { replace: ["cp-3"] }, { cps: 5 }])("no turn begi
   ).toMatch(/^cp-1:a cp-2:a/);
 });
 
+test("control planes wait for the workers, so that spare quota for one machine is enough", () => {
+  const both = { cp: "b", work: "b" };
+  const history = new History().up().fail(both).up(both);
+  expect([history.names("cp"), history.up(both).names("cp")]).toEqual(["cp-1:a cp-2:a cp-3:a", "cp-2:a cp-3:a cp-4:b"]);
+});
+
+test("new machines leave the lowest addresses to internal balancers", () => {
+  const history = new History().up({ slots: 12 }).up({ slots: 12, sparedSlots: 8, work: "b" });
+  expect(history.of("work").map(({ slot }) => slot)).toEqual([8, 9, 10]);
+});
+
 test("until an `up` has finished, machines follow their pool", () => {
   const history = new History().fail().fail({ cp: "b", work: "b" });
   expect([history.names("cp"), history.names("work")]).toEqual(["cp-1:b cp-2:b cp-3:b", "work-1:b work-2:b work-3:b"]);
@@ -100,7 +111,7 @@ test("through any edits and failures, a control plane that has joined stays, and
       expect(history.of("cp").filter(({ name }) => joined.includes(name)).length).toBeGreaterThan(cps - 2 > 0 ? 1 : 0);
     }
     const { cp, work, workers } = edits.at(-1)!;
-    for (let turn = 0; turn <= cps + 1; turn++) history.up({ cps, cp, work, workers });
+    for (let turn = 0; turn <= cps + 2; turn++) history.up({ cps, cp, work, workers });
     const rested = history.fleet!;
     expect(rested.machines.map(({ hardware }) => hardware!.image).sort()).toEqual(
       [...Array(cps).fill(cp), ...Array(workers).fill(work)].sort(),

@@ -33,6 +33,7 @@ function hardwareOf({ size, image, diskGb, diskType, encryptionAtHost }: AzurePo
 }
 
 export function fleetRequest(azure: AzureSettings, cluster: SubnetSettings): FleetRequest {
+  const slots = sizeOf(cluster.nodeSubnet) - FIRST_MACHINE_PLACE - 1;
   return {
     fixed: {
       "azure.location": azure.location,
@@ -59,7 +60,8 @@ export function fleetRequest(azure: AzureSettings, cluster: SubnetSettings): Fle
       .sort((a, b) => a.role.localeCompare(b.role, "en") || a.name.localeCompare(b.name, "en")),
     replace: azure.replace,
     lost: azure.lost,
-    slots: sizeOf(cluster.nodeSubnet) - FIRST_MACHINE_PLACE - 1,
+    slots,
+    sparedSlots: azure.cloudProvider ? Math.floor(slots / 4) : 0,
     ...declareProtection(cluster),
     restoredFrom: cluster.restoredFrom ?? "",
     keyCounts: Object.fromEntries(

@@ -27,6 +27,8 @@ export interface FleetRequest extends removals.Protection {
   lost: string[];
   /** How many addresses the subnet has for machines. */
   slots: number;
+  /** How many of the lowest are left to internal balancers, to which Azure gives the lowest that is free. */
+  sparedSlots?: number;
   restoredFrom: string;
   /** How many keys each managed account has. Missing where they come from an output. */
   keyCounts?: Record<string, number>;
@@ -125,9 +127,10 @@ function emptiestZone(pool: PoolRequest, members: Machine[]): string {
 }
 
 /** Goes round the subnet, because a machine that has left may keep its address until some later `up` gets to the end. */
-function nextSlot(last: number, slots: number, taken: Set<number>): number | undefined {
+function nextSlot(last: number, { slots, sparedSlots = 0 }: FleetRequest, taken: Set<number>): number | undefined {
   for (let step = 1; step <= slots; step++) {
-    if (!taken.has((last + step) % slots)) return (last + step) % slots;
+    const slot = (last + step) % slots;
+    if (slot >= sparedSlots && !taken.has(slot)) return slot;
   }
   return undefined;
 }
@@ -173,9 +176,9 @@ export function reviewFleet(previous: Fleet | undefined, request: FleetRequest):
       members[index] = machines[machines.indexOf(machine)] = { ...machine, zone: emptiestZone(pool, members) };
     }
     while (members.length < pool.count) {
-      const slot = nextSlot(lastSlot, declared.slots, taken);
+      const slot = nextSlot(lastSlot, declared, taken);
       if (slot === undefined) {
-        const message = `nodeSubnet has ${declared.slots} addresses for machines, and those that leave keep theirs until the end of an \`up\`. Ask for fewer.`;
+        const message = `nodeSubnet has ${declared.slots - (declared.sparedSlots ?? 0)} addresses for machines, and those that leave keep theirs until the end of an \`up\`. Ask for fewer.`;
         problems.push({ key: `azure.pools.${pool.name}.count`, message });
         break;
       }

@@ -48,10 +48,10 @@ const machineImage = text
   .transform((name) => name.toLowerCase().replace(/\s*:\s*/g, ":"))
   .refine(
     (name) =>
-      /^([\w.-]+:){3}[\w.-]+$|^\/subscriptions\/[^/]+\/resourcegroups\/[^/]+\/providers\/microsoft\.compute\/\S+$/.test(
+      /^([\w.-]+:){3}[\w.-]+$|^\/subscriptions\/[^/]+\/resourcegroups\/[^/]+\/providers\/microsoft\.compute\/galleries\/\S+$/.test(
         name,
       ),
-    "Give PUBLISHER:OFFER:SKU:VERSION, as `az vm image list` prints it, or the whole id of an image of your own.",
+    "Give PUBLISHER:OFFER:SKU:VERSION, as `az vm image list` prints it, or the whole id of an image in your Compute Gallery.",
   );
 
 const poolName = dnsName.pipe(
@@ -67,7 +67,9 @@ const poolSchema = z.strictObject({
   size: size.default("Standard_D2s_v5").describe("An x64 size that supports Trusted Launch."),
   image: machineImage
     .default(defaultImage)
-    .describe("PUBLISHER:OFFER:SKU:VERSION or an image's id. A new one, size or disk replaces the machines in turn."),
+    .describe(
+      "PUBLISHER:OFFER:SKU:VERSION or a gallery image's id. A new one, size or disk replaces the machines in turn.",
+    ),
   zones: zones.default([]).describe("Availability zones to spread new machines over."),
   diskGb: integer(30, 4095).default(64).describe("The size of the OS disk."),
   diskType: oneOf(["Premium_LRS", "Premium_ZRS", "StandardSSD_LRS", "StandardSSD_ZRS", "Standard_LRS"])

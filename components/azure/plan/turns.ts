@@ -36,7 +36,7 @@ function controlPlanesDue(members: Member[], pools: Pool[], finished: string[], 
   });
   const unfinished = outdated.filter((machine) => !finished.includes(machine.name));
   const wanted = pools.reduce((sum, pool) => sum + (pool.role === "control-plane" ? pool.count : 0), 0);
-  const mayBegin = isCalm && members.length === wanted && members.every(({ name }) => finished.includes(name));
+  const mayBegin = isCalm && members.length === wanted;
   return unfinished.length > 0 ? unfinished : surplus.length > 0 ? surplus : outdated.slice(0, mayBegin ? 1 : 0);
 }
 
@@ -50,8 +50,10 @@ export function takeTurn<Machine extends Member>(
   { finished, isCalm }: { finished: string[]; isCalm: boolean },
 ): { leaving: Machine[]; waiting: Machine[] } {
   const workers = members.filter((machine) => machine.role === "worker" && isOutdated(machine, pools));
+  // One turn at a time, so that spare quota for one serves both.
+  const workersHaveTurn = workers.length > 0 || members.some(({ name }) => !finished.includes(name));
   const controlPlanes = members.filter((machine) => machine.role === "control-plane");
-  const due = controlPlanesDue(controlPlanes, pools, finished, isCalm) as Machine[];
+  const due = controlPlanesDue(controlPlanes, pools, finished, isCalm && !workersHaveTurn) as Machine[];
   const isCarried = controlPlanes.some((machine) => !due.includes(machine) && finished.includes(machine.name));
   return isCarried ? { leaving: [...workers, ...due], waiting: [] } : { leaving: workers, waiting: due };
 }

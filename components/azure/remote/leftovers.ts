@@ -5,7 +5,7 @@ import { deleteCommand, GRACE_SECONDS } from "./run-command";
 
 export const CLI_TIMEOUT_SECONDS = 1200;
 
-/** 0.1.0 kept a command for each step, under the step's name and with this parameter. */
+/** 0.1.0 kept a command for each step, with this parameter. */
 const isOfStep = ({ name = "", parameters = [] }: VirtualMachineRunCommand): boolean =>
   name.startsWith("bulkhead_step_") || parameters.some((parameter) => parameter.name === "BULKHEAD_STEP_ID");
 

@@ -28,6 +28,20 @@ function resultOf({ provisioningState, instanceView: view }: VirtualMachineRunCo
   throw new Error(`The script did not run to its end (${state}). ${view?.executionMessage ?? ""}`.trim());
 }
 
+/**
+ * Azure cancels a VM's operation when another overtakes it, as the detaching of a disk does during a drain. What it
+ * asked for still stands. The SDK tells this only by its message.
+ */
+async function wasOvertaken(operation: Promise<unknown>): Promise<boolean> {
+  try {
+    await operation;
+    return false;
+  } catch (error) {
+    if ((error as Error).message === "Operation was canceled") return true;
+    throw error;
+  }
+}
+
 async function execute(vm: Vm, name: string, { script, secrets, timeoutSeconds }: Command): Promise<RunResult> {
   const { client, group } = vm;
   const abortSignal = AbortSignal.timeout((timeoutSeconds + GRACE_SECONDS) * 1000);
@@ -42,7 +56,7 @@ async function execute(vm: Vm, name: string, { script, secrets, timeoutSeconds }
   };
   const commands = client.virtualMachineRunCommands;
   try {
-    await commands.beginCreateOrUpdateAndWait(group, vm.name, name, command, { ...polling, abortSignal });
+    await wasOvertaken(commands.beginCreateOrUpdateAndWait(group, vm.name, name, command, { ...polling, abortSignal }));
     for (;;) {
       const read = await commands.getByVirtualMachine(group, vm.name, name, { expand: "instanceView", abortSignal });
       const result = resultOf(read);
@@ -56,7 +70,8 @@ async function execute(vm: Vm, name: string, { script, secrets, timeoutSeconds }
 
 export async function deleteCommand({ client, group, name: vmName }: Vm, name: string): Promise<void> {
   const abortSignal = AbortSignal.timeout(GRACE_SECONDS * 1000);
-  await client.virtualMachineRunCommands.beginDeleteAndWait(group, vmName, name, { ...polling, abortSignal });
+  const commands = client.virtualMachineRunCommands;
+  while (await wasOvertaken(commands.beginDeleteAndWait(group, vmName, name, { ...polling, abortSignal })));
 }
 
 /** Creates a managed Run Command, waits for it and deletes it, whatever became of it. A script that fails is a result. */

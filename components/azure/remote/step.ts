@@ -60,3 +60,5 @@ export async function runStep(step: StepRun): Promise<void> {
 export async function releaseMachine({ vmId, login }: Target): Promise<void> {
   await deleteMachine(await vmWithId(vmId, login));
 }
+
+export const pause = ({ seconds }: { seconds: number }): Promise<void> => sleep(seconds * 1000);

@@ -21,8 +21,8 @@ export function putServiceBalancer({ id, inputs: { properties } }: Balancer): vo
     const free = hostAddresses.filter(
       (address) => ipaddr.IPv4.parse(address).match(range) && !taken.includes(`"${address}"`),
     );
-    // The subnet's last address is reserved.
-    frontend.privateIPAddress ??= free.at(-2);
+    // Azure gives the lowest that is free, after the four that it reserves.
+    frontend.privateIPAddress ??= free[4];
   }
 }
 

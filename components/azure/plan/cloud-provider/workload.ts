@@ -22,7 +22,7 @@ export const configFile = "/etc/azure/azure.json";
 export const configMount = { name: "config", mountPath: "/etc/azure", readOnly: true };
 
 const releases = {
-  cloudController: "kubernetes/azure-cloud-controller-manager:v1.35.8",
+  cloudController: "kubernetes/azure-cloud-controller-manager:v1.35.9",
   diskDriver: "kubernetes-csi/azuredisk-csi:v1.34.11",
   provisioner: "kubernetes-csi/csi-provisioner:v6.4.0",
   attacher: "kubernetes-csi/csi-attacher:v4.13.0",

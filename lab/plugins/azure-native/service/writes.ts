@@ -5,7 +5,7 @@ import * as schemas from "../inputs";
 import { put } from "../resource-manager";
 import { type Entry, find, get, parentOf } from "../store";
 import { type Body, notImplemented, type Reply, type Request } from "./http";
-import { accept } from "./operations";
+import { accept, overtake } from "./operations";
 import { describe } from "./shapes";
 
 function runCommand(request: Request, id: string): Reply {
@@ -28,6 +28,7 @@ async function dataDisks(id: string, body: Body): Promise<Entry> {
     schemas.virtualMachine.shape.storageProfile.shape.dataDisks.parse(
       (body.properties?.storageProfile as Properties).dataDisks,
     ) ?? [];
+  overtake(vm.id);
   await detachAllBut(vm, listed);
   for (const disk of listed) if (!disk.toBeDetached) await attach(vm, disk);
   return vm;
