@@ -148,7 +148,7 @@ describeInLab("load balancers and disks on Azure", () => {
     await eventually(() => expect(azureResources("disk")[0]!.inputs.properties.diskSizeGB).toBe(2));
   });
 
-  test("what is deleted in the cluster goes in Azure, and the role refused the controllers nothing", async () => {
+  test("what is deleted in the cluster goes in Azure, and the role is what the controllers use", async () => {
     await cluster.apply(claim("brief"), {
       apiVersion: "v1",
       kind: "Pod",
@@ -168,7 +168,10 @@ describeInLab("load balancers and disks on Azure", () => {
     await eventually(() => expect([azureResources("disk").length, azureResources("serviceAddress")]).toEqual([1, []]));
     const { allowed, refused } = identityActivity();
     expect(refused).toEqual([]);
-    expect([...groupActions, ...networkActions].filter((action) => !allowed.includes(action))).toEqual([]);
+    expect([...groupActions, ...networkActions].filter((action) => !allowed.includes(action))).toEqual([
+      // The SDK reads back what Azure wrote slowly, and the stand-in writes a pool at once.
+      "Microsoft.Network/loadBalancers/backendAddressPools/read",
+    ]);
     await cluster.expectSound();
   });
 

@@ -6,17 +6,15 @@ export const groupActions: string[] = [
   // Attaching a disk is a write to the VM.
   ...actions("Compute/virtualMachines", "read write"),
   ...actions("Compute/disks", "read write delete"),
-  ...actions("Compute/locations", "operations/read diskOperations/read"),
   ...actions("Network/loadBalancers", "read write delete"),
-  ...actions("Network/loadBalancers/backendAddressPools", "read write delete"),
+  ...actions("Network/loadBalancers/backendAddressPools", "read write"),
   ...actions("Network/publicIPAddresses", "read write delete join/action"),
   ...actions("Network/networkSecurityGroups", "read write"),
-  ...actions("Network/networkInterfaces", "read"),
   ...actions("Network/privateLinkServices", "read"),
 ];
 
 /** On the virtual network, in which backends and internal frontends lie. */
 export const networkActions: string[] = actions(
   "Network/virtualNetworks",
-  "read joinLoadBalancer/action subnets/read subnets/join/action",
+  "joinLoadBalancer/action subnets/read subnets/join/action",
 );

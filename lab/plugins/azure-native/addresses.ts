@@ -31,7 +31,7 @@ export function putInterface(nic: Entry<"networkInterface">): void {
 }
 
 /** "Public" addresses are the lab's highest. */
-export function putPublicAddress(entry: Entry): void {
-  const taken = [...all("publicAddress"), ...all("serviceAddress")].map(({ outputs }) => outputs.ipAddress);
+export function putPublicAddress(entry: Entry<"publicAddress">): void {
+  const taken = all("publicAddress").map(({ outputs }) => outputs.ipAddress);
   entry.outputs.ipAddress ??= hostAddresses.findLast((address) => !taken.includes(address));
 }

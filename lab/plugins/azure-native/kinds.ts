@@ -5,7 +5,7 @@ import { putBalancer, putMachine, removeHostOf, removeMachine } from "./machines
 import { addressDrift, balancerDrift, machineDrift } from "./drift";
 import { putRunCommand, removeRunCommand } from "./run-commands";
 import { putSecurityGroup, putSecurityRule } from "./security-groups";
-import { putServiceBalancer } from "./service-balancers";
+import { putServiceAddress, putServiceBalancer } from "./service-balancers";
 import { requireOpenRegion } from "./subscription";
 import type { Properties } from "../framework";
 import type { Entry, Kind } from "./store";
@@ -114,7 +114,7 @@ export const kinds: { [K in Kind]: Behaviour<K> } = {
     path: `${authorization}/roleAssignments/{roleAssignmentName}`,
     put: requireRoleRights,
   },
-  serviceAddress: { path: `${network}/publicIPAddresses/{name}`, put: putPublicAddress },
+  serviceAddress: { path: `${network}/publicIPAddresses/{name}`, put: putServiceAddress },
   serviceBalancer: { path: `${network}/loadBalancers/{name}`, put: putServiceBalancer },
   disk: { path: "/providers/Microsoft.Compute/disks/{name}", put: putDisk, remove: removeDisk },
 };

@@ -10,6 +10,20 @@ type Balancer = Entry<"serviceBalancer">;
 /** Marks the stand-in's routes on the lab's bridge. */
 const PROTOCOL = "199";
 
+/** The controller refuses a private address for a public one. This range is for documentation, and nobody's. */
+const publicNetwork = "203.0.113";
+
+/** So that what no balancer serves stays on the lab's bridge too. */
+export const claimPublicNetwork = (): Promise<string> =>
+  run(["ip", "route", "replace", `${publicNetwork}.0/24`, "dev", bridge]);
+
+export function putServiceAddress({ outputs }: Entry<"serviceAddress">): void {
+  const taken = all("serviceAddress").map((other) => other.outputs.ipAddress);
+  outputs.ipAddress ??= hostAddresses
+    .map((address) => address.replace(/.*\./, `${publicNetwork}.`))
+    .find((address) => !taken.includes(address));
+}
+
 export function putServiceBalancer({ id, inputs: { properties } }: Balancer): void {
   for (const list of ["frontendIPConfigurations", "backendAddressPools", "probes", "loadBalancingRules"] as const) {
     for (const part of properties[list]) part.id = `${id}/${list}/${part.name}`;

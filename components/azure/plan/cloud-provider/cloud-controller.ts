@@ -29,5 +29,9 @@ export function cloudController(plan: CloudPlan): KubernetesObject[] {
     rule("", "services/status", "patch update"),
     rule("discovery.k8s.io", "endpointslices", "get list watch"),
   ];
-  return [...controllerRights(name, [name], rules), ...controller(plan, name, [container])];
+  // It takes the second lease around every change in Azure, outside AKS too.
+  return [
+    ...controllerRights(name, [name, "aks-managed-resource-locker"], rules),
+    ...controller(plan, name, [container]),
+  ];
 }
