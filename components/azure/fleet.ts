@@ -25,7 +25,7 @@ export interface SharedResources {
 
 /** Builds a VM for each machine that is not lost, and gives them all as the cluster's nodes. */
 export function createFleet(scope: Scope, machines: Machine[], shared: SharedResources): ClusterNodeArgs[] {
-  const { azure, cluster, place, parent } = scope;
+  const { azure, cluster, parent } = scope;
   const { network, balancer, securityGroups, transferAccountId, identityId, succession } = shared;
   const routes = createPodRoutes(
     scope,
@@ -47,7 +47,7 @@ export function createFleet(scope: Scope, machines: Machine[], shared: SharedRes
       after: succession.before(machine).then((releases) => [...releases, routes.get(name) ?? []].flat()),
     });
     keepRecord(`${scope.name}-${name}-built`, { declared, review: reviewMachine }, { parent, dependsOn: vm });
-    const host = new AzureHost({ vm, ...place, address, transferAccountId, vmId: vmIdOf(scope, name) });
+    const host = new AzureHost({ vm, address, transferAccountId, vmId: vmIdOf(scope, name) });
     const takeover = succession.takeover(machine, vm);
     return { name, role, pool: machine.pool, labels: pool.labels, taints: pool.taints, host, takeover };
   });

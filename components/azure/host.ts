@@ -24,8 +24,10 @@ const someAtOnce = pLimit(20);
 
 export interface AzureHostArgs {
   vm: compute.VirtualMachine;
-  resourceGroupName: pulumi.Input<string>;
-  location: pulumi.Input<string>;
+  /** @deprecated It is read from the VM. */
+  resourceGroupName?: pulumi.Input<string>;
+  /** @deprecated It is read from the VM. */
+  location?: pulumi.Input<string>;
   /** The VM's static private address. */
   address: pulumi.Input<string>;
   /** A storage account with a container named `transfer`, for backups and restores. */

@@ -1,5 +1,10 @@
+import { Provider } from "@pulumi/azure-native/provider";
+import { ResourceGroup } from "@pulumi/azure-native/resources";
+import * as pulumi from "@pulumi/pulumi";
 import { execFileSync } from "node:child_process";
 import { gunzipSync } from "node:zlib";
+import { loginOf } from "../../components/azure/provider-login";
+import { valueOf } from "../../components/value-of";
 import { scriptOf } from "../../components/azure/remote/step";
 import { packageRoot } from "../../components/package-files";
 import { judge } from "../policy/support/judge";
@@ -145,6 +150,18 @@ describe("wiring", () => {
     const commandsWith = async (config) =>
       (await azureResourcesOf(config)).resources.filter(({ type }) => type === RUN_COMMAND).length;
     expect(await commandsWith({ ...configs.ownCni, authorizedKeys })).toBe(await commandsWith(configs.ownCni));
+  });
+
+  test("steps take the login of the VM's own provider, or else the config's, as a secret", async () => {
+    pulumi.runtime.setAllConfig({ "azure-native:clientId": "configured", "azure-native:environment": "china" });
+    const provider = new Provider("own", { clientSecret: "explicit", useOidc: true });
+    const logins = [{}, { provider }].map((opts, index) => loginOf(new ResourceGroup(`g${index}`, {}, opts)));
+    pulumi.runtime.setAllConfig({});
+    expect(await Promise.all([...logins.map(valueOf), pulumi.isSecret(logins[0]!)])).toMatchObject([
+      { clientId: "configured", environment: "china" },
+      { clientSecret: "explicit", environment: "public", useOidc: "true" },
+      true,
+    ]);
   });
 
   test("only an Azure stack loads azure-native, and then only six submodules", () => {
