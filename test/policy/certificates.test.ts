@@ -188,6 +188,11 @@ describeRule("strong-keys", {
   },
 });
 
+const longServing = (dns: string) => async () => {
+  const { cert, key } = await identity(`CN=${dns}`, { hours: 87600, dns });
+  return kubernetes({ kind: "Secret", data: { "tls.crt": base64(cert), "tls.key": base64(key) } });
+};
+
 describeRule("certificate-lifetime", {
   passes: {
     "a year": signed({ allowedUses: ["server_auth"] }),
@@ -206,7 +211,10 @@ describeRule("certificate-lifetime", {
       "3650 days",
     ],
     "a long kubeconfig": [async () => configMap(await kubeconfig("CN=ci", { hours: 87600 })), "3650 days"],
+    "a long certificate for a public name": [longServing("shop.example.com"), "3650 days"],
+    "a long certificate for the API server": [longServing("kubernetes.default.svc"), "3650 days"],
   },
+  warns: { "a chart's certificate for its webhook": [longServing("webhook.ops.svc"), "3650 days"] },
 });
 
 test("maxDays sets the limit", async () => {

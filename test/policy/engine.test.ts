@@ -55,6 +55,19 @@ test("an exemption lets a preview pass, and is shown", async () => {
   expect(exitCode).toBe(0);
 });
 
+test("an exemption within a chart covers that chart alone", async () => {
+  const exempting = (within: string) => ({
+    "rbac-no-full-wildcard": { exemptions: [{ resource: "*", within, reason: "It restores", expires: "2999-01-01" }] },
+  });
+  const blocked = await preview(["chart"], exempting("other"));
+  expect(blocked.findings).toEqual(["mandatory rbac-no-full-wildcard"]);
+  expect(blocked.output).toContain('{"resource":"restorer","within":"backup"');
+  expect(await preview(["chart"], exempting("backup"))).toMatchObject({
+    exitCode: 0,
+    findings: ["advisory rbac-no-full-wildcard"],
+  });
+});
+
 test("misspelt rules and options are errors, even where no resource needs them", async () => {
   const config = { "strong-key": "disabled", "certificate-lifetime": { maxdays: 9 } };
   const { exitCode, output } = await preview([], config);

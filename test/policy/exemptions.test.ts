@@ -1,5 +1,6 @@
-import { tls } from "./support/fixtures";
-import { judge } from "./support/judge";
+import { resource, tls } from "./support/fixtures";
+import { type Fixture, judge } from "./support/judge";
+import { account, bind } from "./support/rbac";
 
 const weak = (name: string) => tls("PrivateKey", { algorithm: "ECDSA" }, name);
 const exempting = (more: object) => ({
@@ -44,4 +45,25 @@ test.each([
   [{ expiry: "2030-01-01" }, "expiry"],
 ])("an exemption with %j is refused", async (more, message) => {
   await expect(judge(weak("legacy"), exempting(more))).rejects.toThrow(message);
+});
+
+describe("in somebody else's chart", () => {
+  const admin = (parent: string) => ({ ...bind("cluster-admin", account), parent });
+  const chart = (name: string, parent?: string) => ({ ...resource("kubernetes:helm.sh/v4:Chart", {}, name), parent });
+  const levels = async (fixtures: Fixture[], exemption: object) => {
+    const exemptions = [{ ...exemption, reason: "It restores everything", expires: "2999-01-31" }];
+    return (await judge(fixtures, { "rbac-no-cluster-admin-account": { exemptions } })).map(({ level }) => level);
+  };
+
+  test("the finding shows an exemption, which covers that chart and no other", async () => {
+    const fixtures = [chart("backup"), admin("backup"), chart("other"), admin("other")];
+    const [{ message }] = await judge(fixtures);
+    expect(await levels(fixtures, JSON.parse(/\{.*\}/.exec(message)![0]))).toEqual(["advisory", "mandatory"]);
+  });
+
+  test("within reaches through components", async () => {
+    const fixtures = [resource("shop:index:Platform", {}, "platform"), chart("backup", "platform"), admin("backup")];
+    expect(await levels(fixtures, { resource: "*", within: "platform" })).toEqual(["advisory"]);
+    expect(await levels(fixtures, { resource: "*", within: "shop" })).toEqual(["mandatory"]);
+  });
 });

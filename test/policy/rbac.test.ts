@@ -1,32 +1,6 @@
 import { kubernetes, remote, resource } from "./support/fixtures";
 import { describeRule, judge, unknown } from "./support/judge";
-
-const apiVersion = "rbac.authorization.k8s.io/v1";
-const allow = (verbs: string, resources: string, group = "", resourceNames?: string[]) => ({
-  apiGroups: [group],
-  resources: resources.split(" "),
-  verbs: verbs.split(" "),
-  resourceNames,
-});
-const role = (name: string, rules: unknown, metadata: any = {}, more: object = {}) =>
-  kubernetes({
-    apiVersion,
-    kind: metadata.namespace ? "Role" : "ClusterRole",
-    metadata: { name, ...metadata },
-    rules,
-    ...more,
-  });
-const bind = (name: string, subject: object, namespace?: string, kind = "ClusterRole") =>
-  kubernetes({
-    apiVersion,
-    kind: namespace ? "RoleBinding" : "ClusterRoleBinding",
-    metadata: { name: `${name}-binding`, namespace },
-    roleRef: { kind, name },
-    subjects: [subject],
-  });
-const group = (name: string) => ({ kind: "Group", name });
-const user = (name: string) => ({ kind: "User", name });
-const account = { kind: "ServiceAccount", namespace: "ops", name: "manager" };
+import { account, allow, apiVersion, bind, group, role, user } from "./support/rbac";
 
 const CONTROL_PLANE = "controlplane.cluster.x-k8s.io";
 const manages = allow("get update patch", "*", CONTROL_PLANE);
@@ -110,6 +84,9 @@ test("ownership can be declared in the pack's config", async () => {
 describeRule("rbac-likely-owner-rights", {
   passes: {
     "a reader": role("a", [allow("get list watch", "secrets")]),
+    "a writer in its own namespace": role("a", [writes, allow("update", "widgets/status", "example.com")], {
+      namespace: "ops",
+    }),
     "a writer of one named Secret": role("a", [allow("update", "secrets", "", ["webhook-ca"])]),
     "a writer that is also an editor": [role("a", [writes]), bind("a", account), bind("edit", account)],
   },
@@ -122,15 +99,57 @@ describeRule("rbac-likely-owner-rights", {
   },
 });
 
+test("a controller that the config declares is not guessed at", async () => {
+  const operator = [role("a", [allow("patch", "configmaps")]), bind("a", account)];
+  const controllers = [{ name: "ops/manager", owns: [] }];
+  expect(await judge(operator)).toMatchObject([{ rule: "rbac-likely-owner-rights" }]);
+  expect(await judge(operator, { "rbac-owner-rights": { controllers } })).toEqual([]);
+});
+
+describe("a binding with its role's name", () => {
+  const namesake = (name: string, subject: object) => ({ ...bind(name, subject), name });
+
+  test("does not hide the rights of that role", async () => {
+    const parts = [role("a", [manages, writes]), role("b", [deletes]), namesake("a", account), namesake("b", account)];
+    expect(await judge(parts)).toEqual([]);
+  });
+
+  test.each([
+    ["mandatory", "rbac-owner-rights", [role("a", [manages, writes]), namesake("a", account)]],
+    [
+      "advisory",
+      "rbac-owner-rights",
+      [role("a", [manages]), role("b", [writes]), namesake("a", account), namesake("b", account)],
+    ],
+    ["advisory", "rbac-no-broad-access", [role("a", [writes, deletes]), namesake("a", group("system:nodes"))]],
+    ["mandatory", "rbac-no-broad-access", [namesake("a", group("system:nodes")), role("a", [writes, deletes])]],
+  ])("blocks only what it blocked before: %s %s", async (level, rule, parts) => {
+    expect(await judge(parts)).toMatchObject([{ rule, level }]);
+  });
+});
+
+const forNodes = (...rules: object[]) => [role("a", rules), bind("a", group("system:nodes"))];
 const reader = role("reader", [allow("list", "secrets")]);
 
 describeRule("rbac-no-broad-access", {
+  failsIfNewIsEnforced: {
+    "pods for nodes": [forNodes(allow("create", "pods")), "run pods as any ServiceAccount"],
+    "tokens for nodes": [forNodes(allow("create", "serviceaccounts/token")), "make a token"],
+    "exec for everyone, binding first": [
+      [bind("a", group("system:authenticated"), "shop"), role("a", [allow("create", "pods/exec")])],
+      'in namespace "shop": run commands',
+    ],
+    "a built-in controller's role": [bind("system:controller:job-controller", group("system:nodes")), "run pods"],
+    "cluster-admin for one node": [bind("cluster-admin", user("system:node:w1")), "do anything"],
+  },
   passes: {
     "a named group of administrators": bind("cluster-admin", group("shop:admins")),
     "certificate renewal for nodes": bind(
       "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient",
       group("system:nodes"),
     ),
+    "one named account's token for nodes": forNodes(allow("create", "serviceaccounts/token", "", ["cni"])),
+    "the node problem detector's role for nodes": bind("system:node-problem-detector", group("system:nodes")),
     "ConfigMaps for nodes": [role("a", [allow("get", "configmaps")]), bind("a", group("system:nodes"))],
     "a namespace's own role named admin": [
       role("admin", [allow("get", "pods")], { namespace: "x" }),

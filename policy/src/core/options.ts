@@ -5,10 +5,14 @@ import { memoize } from "./resource";
 import type { Rule } from "./rule";
 import type { Fields } from "./values";
 
-export type Options = Fields & { exemptions: Exemption[] };
+export type Options = Fields & { exemptions: Exemption[]; enforceNew: boolean };
 
 const schemaOf = memoize((rule: Rule) => {
-  const shape = { ...rule.options, exemptions: z.array(exemptionSchema).default([]) };
+  const shape = {
+    ...rule.options,
+    exemptions: z.array(exemptionSchema).default([]),
+    enforceNew: z.boolean().default(false),
+  };
   const known = ["enforcementLevel", ...Object.keys(shape)].join(", ");
   return z.strictObject(shape, {
     error: (issue) =>

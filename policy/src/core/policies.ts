@@ -1,7 +1,7 @@
 import type { Policies, Policy, ReportViolation, ResourceValidation, StackValidation } from "@pulumi/policy";
-import { exemptionFor, hasLapsed } from "./exemptions";
+import { chartHint, exemptionFor, hasLapsed } from "./exemptions";
 import { type Options, configSchemaOf, parseOptions } from "./options";
-import { type Resource, readResource } from "./resource";
+import { type Resource, ancestorsOf, readResource } from "./resource";
 import type { Context, Finding, Rule } from "./rule";
 import { type Stack, readStack } from "./stack";
 
@@ -39,14 +39,14 @@ function describe(rule: Rule): Policy {
 function violationOf(rule: Rule, resource: Resource, finding: Finding, options: Options): Parameters<ReportFinding>[0] {
   const place = finding.at ? `${resource.name} (${finding.at})` : resource.name;
   let message = `${place}: ${finding.cause} Fix: ${finding.fix ?? rule.fix}`;
-  let advisory = finding.advisory;
+  let advisory = finding.advisory || (finding.isNew && !options.enforceNew);
   const exemption = exemptionFor(resource, options.exemptions);
   if (exemption && hasLapsed(exemption)) {
     message += ` Its exemption ended on ${exemption.expires}.`;
   } else if (exemption) {
     message = `Exempt until ${exemption.expires} (${exemption.reason}): ${message}`;
     advisory = true;
-  }
+  } else if (!advisory && rule.level === "mandatory") message += chartHint(resource);
   return {
     message: message.replace(/\p{Cc}+/gu, " "),
     urn: resource.urn,
@@ -83,6 +83,7 @@ export function toPolicies(rules: readonly Rule[]): Policies {
     const validateResource: ResourceValidation = async (args, to) => {
       const context = contextOf(args);
       const resource = await resourceReading.get(args.urn, rule, () => readResource(args));
+      resource.ancestors ??= ancestorsOf(args.opts?.parent, inputs);
       inputs.set(resource.urn, resource);
       reported.delete(resource.urn);
       for (const finding of rule.check?.(resource, context) ?? []) report(to, resource, finding, context);

@@ -23,6 +23,13 @@ export interface RawResource {
 export interface Resource extends RawResource {
   /** Set when some properties were left unread. */
   exceeded?: LimitExceeded;
+  /** The URNs of its parent, its parent's parent and so on. */
+  ancestors?: string[];
+}
+
+/** A parent is registered before its children, so it is among the resources seen so far. */
+export function ancestorsOf(parent: string | undefined, seen: ReadonlyMap<string, Resource>): string[] {
+  return parent ? [parent, ...(seen.get(parent)?.ancestors ?? [])] : [];
 }
 
 export async function readResource({ urn, type, name, props }: RawResource): Promise<Resource> {

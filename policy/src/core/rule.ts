@@ -12,6 +12,8 @@ export interface Finding {
   fix?: string;
   /** Never blocks, whatever the rule's level. */
   advisory?: boolean;
+  /** An earlier release of the rule let this pass, so it blocks only with the option `enforceNew`. */
+  isNew?: boolean;
 }
 
 export interface StackFinding extends Finding {

@@ -1,4 +1,5 @@
 import { type Resource, memoize } from "../core/resource";
+import type { K3sNode } from "../shell/machine";
 import { Reader } from "./reader";
 import type { Contents } from "./types";
 
@@ -11,14 +12,37 @@ export const contentsOf = memoize((resource: Resource): Contents => {
   return reader.contents;
 });
 
-/** Each run of these programs by any of a resource's scripts. */
-export function commandsOf(resource: Resource, programs: RegExp): { at: string; program: string; args: string[] }[] {
-  return contentsOf(resource).traces.flatMap(({ at, commands }) =>
+/** `isNew` marks a scheduled job, which earlier releases did not read. */
+type MarkedTrace = Contents["traces"][number] & { isNew?: boolean };
+
+export interface Command {
+  at: string;
+  program: string;
+  args: string[];
+  isNew?: boolean;
+}
+
+/** What a resource's scripts do, and then what they schedule. */
+export function allTracesOf(resource: Resource): MarkedTrace[] {
+  const { traces, scheduled } = contentsOf(resource);
+  return [...traces, ...scheduled.map((trace) => ({ ...trace, isNew: true }))];
+}
+
+/** Each run of these programs by any of a resource's scripts, or by a job that they schedule. */
+export function allCommandsOf(resource: Resource, programs: RegExp): Command[] {
+  return allTracesOf(resource).flatMap(({ at, commands, isNew }) =>
     [...commands].flatMap(([program, runs]) =>
-      programs.test(program) ? runs.map((args) => ({ at, program, args })) : [],
+      programs.test(program) ? runs.map((args) => ({ at, program, args, isNew })) : [],
     ),
   );
 }
+
+/** The same without scheduled jobs. */
+export const commandsOf = (resource: Resource, programs: RegExp): Command[] =>
+  allCommandsOf(resource, programs).filter(({ isNew }) => !isNew);
+
+export const k3sNodesOf = (resource: Resource): (K3sNode & { at: string })[] =>
+  allTracesOf(resource).flatMap(({ at, k3sNodes }) => k3sNodes.map((node) => ({ ...node, at })));
 
 /** A Kubernetes resource's inputs may leave out the kind, which its type gives. */
 export const objectsOf = memoize((resource: Resource) => {

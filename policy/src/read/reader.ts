@@ -1,7 +1,7 @@
 import { LimitExceeded, enforce } from "../core/limits";
 import type { Resource } from "../core/resource";
 import { type Fields, UNKNOWN, isFields, text as textOf } from "../core/values";
-import { Machine } from "../shell/machine";
+import { Machine, type Trace } from "../shell/machine";
 import { type Job, traceJob } from "../shell/trace";
 import { decodeBase64, decodeLayer, mimeParts } from "./decode";
 import { parseDocuments } from "./documents";
@@ -10,6 +10,7 @@ import type { Contents, Place } from "./types";
 
 const BOOT_KEY =
   /^((guestinfo\.)?user[-_]?data(base64|raw)?|custom[-_]?data|cloud[-_]?(init|config)(userdata)?|(metadata)?startup[-_]?script)$/i;
+const BOOT_URL_KEY = /^startup-script-url$/;
 const PROTECTED_KEY = /^(stdin|environment|protectedParameters|protectedSettings)$/;
 
 /** Parsing is the costly part, so plain data is parsed only if it has a word that some rule looks for. */
@@ -35,7 +36,15 @@ function patched({ op, path, value }: Fields): unknown {
 
 /** Takes one resource apart. */
 export class Reader {
-  readonly contents: Contents = { texts: [], mappings: [], traces: [], scripts: [], hidden: [], exceeded: [] };
+  readonly contents: Contents = {
+    texts: [],
+    mappings: [],
+    traces: [],
+    scheduled: [],
+    scripts: [],
+    hidden: [],
+    exceeded: [],
+  };
   private readonly seen = new Map<string, Set<string>>();
   private readonly scriptProperties = new Set<string>();
   /** The scripts of a MIME message, until its cloud-config has written its files. */
@@ -73,6 +82,8 @@ export class Reader {
   private walk(value: unknown, key: string, position: Position, depth: number): void {
     if (BOOT_KEY.test(key) && (typeof value === "string" || value === UNKNOWN))
       return this.readScript(value, { ...position, channel: "boot" });
+    if (BOOT_URL_KEY.test(key) && (typeof value === "string" || value === UNKNOWN))
+      this.noteDownloads([textOf(value) ?? ""], position);
     if (typeof value === "string") return this.readData(value, position, key);
     if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return;
     enforce("nesting", position.embedded ? depth : 0);
@@ -104,12 +115,14 @@ export class Reader {
     const channel = !this.isAzure ? "other" : at.includes("protectedSettings") ? "protected" : "boot";
     const position: Position = { at, channel, commandLine, layers: 0 };
     this.scriptProperties.add(at);
-    if (urls.length > 0) {
-      const { trace } = new Machine();
-      trace.unreadable.push({ hints: urls.join(" "), downloaded: true });
-      this.contents.traces.push({ ...position, ...trace });
-    }
+    if (urls.length > 0) this.noteDownloads(urls, position);
     if (typeof script === "string" || script === UNKNOWN) this.readScript(script, position, job);
+  }
+
+  private noteDownloads(urls: string[], position: Position): void {
+    const { trace } = new Machine();
+    trace.unreadable.push({ hints: urls.join(" "), downloaded: true });
+    this.contents.traces.push({ ...position, ...trace });
   }
 
   private readScript(script: string | typeof UNKNOWN, position: Position, job?: Omit<Job, "scripts">): void {
@@ -188,6 +201,15 @@ export class Reader {
     if (error) this.noteFailure(position, error);
     const derived = { ...position, embedded: true, derived: true, commandLine: false, layers: position.layers + 1 };
     for (const { text, path } of trace.written) this.readData(text, derived, path);
+    this.runScheduled(trace, position);
+  }
+
+  private runScheduled({ scheduled, written }: Trace, position: Position): void {
+    if (scheduled.length === 0) return;
+    const files = new Map(written.flatMap(({ path, text }) => (path ? [[path, text]] : [])));
+    const { trace, error } = traceJob({ scripts: scheduled, files, later: true });
+    this.contents.scheduled.push({ ...position, ...trace });
+    if (error) trace.unreadable.push({ hints: scheduled.join(" ") });
   }
 
   private isNew(text: string, { channel, derived, commandLine }: Position): boolean {

@@ -26,6 +26,8 @@ export interface Contents {
   /** Every mapping in the properties and in embedded YAML or JSON, with the key that it is under. */
   mappings: (Place & { value: Fields; key: string })[];
   traces: (Place & Trace)[];
+  /** Of what those scripts leave for the host to run later. */
+  scheduled: (Place & Trace)[];
   /** Properties that hold a script or boot data, even those whose value is unknown. */
   scripts: Place[];
   /** Scripts that could not be read, and why. */

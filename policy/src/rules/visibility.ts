@@ -1,13 +1,13 @@
 import { type Resource, memoize } from "../core/resource";
 import { type Finding, defineRule, quote } from "../core/rule";
 import { dig, holdsUnknown, text } from "../core/values";
-import { commandsOf, contentsOf, objectsOf } from "../read/contents";
+import { allTracesOf, commandsOf, contentsOf, objectsOf } from "../read/contents";
 import type { Origin } from "../shell/machine";
 
 const ABOUT_JOINING = /(?<![a-z])join|kubeadm/i;
 const ABOUT_NODES = /kube|k8s|(?<![a-z])join|worker|control-?plane|\bnodes?\b(?!\.?js)/i;
 
-const cannotVerify = (at: string, what: string, reason: string): Finding => ({
+export const cannotVerify = (at: string, what: string, reason: string): Finding => ({
   at,
   cause: `Cannot verify ${what}: ${reason}.`,
 });
@@ -16,7 +16,7 @@ const contextOf = memoize((resource: Resource) => ({
   showsKubeadm: commandsOf(resource, /^kubeadm$/).length > 0,
   isOnNode:
     ABOUT_NODES.test(resource.name) ||
-    contentsOf(resource).texts.some(({ text: all }) => /kube(adm|let|rnetes)|k8s/i.test(all)),
+    contentsOf(resource).texts.some(({ text: all }) => /kube(adm|let|rnetes)|k[38]s|rke2/i.test(all)),
 }));
 
 /** Most scripts run something unreadable. It is reported when there is a hint that it may be a join. */
@@ -45,9 +45,11 @@ export const scriptVisible = defineRule({
   severity: "low",
   level: "advisory",
   *check(resource) {
-    const { hidden, traces } = contentsOf(resource);
+    const { hidden } = contentsOf(resource);
     for (const { at, reason } of hidden) yield cannotVerify(at, "the script", reason);
-    for (const { at, unreadable, joins, unpacks } of traces) {
+    for (const { at, unreadable, joins, unpacks, k3sNodes } of allTracesOf(resource)) {
+      for (const { distribution } of k3sNodes.filter(({ partial }) => partial))
+        yield cannotVerify(at, `the options of ${distribution}`, "the resource does not show them all");
       const reason = unreadable.reduce<string | undefined>(
         (found, origin) => found ?? reasonFor(origin, resource),
         undefined,

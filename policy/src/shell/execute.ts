@@ -3,11 +3,14 @@ import { append } from "../core/values";
 import { baseName, flagValue } from "./arguments";
 import { builtins, jump } from "./builtins";
 import { filePrograms } from "./files";
+import { noteBinary, noteInstaller } from "./k3s";
 import { kubeadm, looksLikeJoin } from "./kubeadm";
 import { hasPlaceholder, isPlaceholder } from "./machine";
 import { runExecutable, runScript, runTrap } from "./processes";
+import { noteSchedule } from "./schedules";
 import { type Code, type Program, type Shell, mayFail, print, resolvePath } from "./shell";
 import { systemdRun } from "./systemd";
+import { noteUpload } from "./uploads";
 import { wrappers } from "./wrappers";
 
 /** Programs whose arguments are text, whatever they say. */
@@ -35,7 +38,7 @@ function executeUnknown([name = "", ...args]: string[], shell: Shell): void {
   const joins = args[0] === "join" && args.some((arg) => /^--(discovery-|tls-bootstrap-token)/.test(arg));
   if (joins || (isVariable && args.length > 0 && /kubeadm/i.test(name))) return execute(["kubeadm", ...args], shell);
   if (isVariable && args.length > 0 && /sudo/i.test(name)) return execute(args, shell);
-  machine.trace.unreadable.push(origin);
+  if (!noteInstaller(origin, args.length > 0 ? args : (shell.args ?? []), shell)) machine.trace.unreadable.push(origin);
 
   const pattern = name.replace(/\$\{\w+\}/g, "*");
   const candidates: Code[] = [];
@@ -65,7 +68,8 @@ function executeExternal(name: string, args: string[], shell: Shell): void {
   const words = args.join(" ").slice(0, 1000);
   const origin = machine.originOf(`${words} ${shell.stdin.slice(0, 1000)}`);
   const downloaded = origin.downloaded || /^(aws|az|azcopy|gcloud|gsutil|vault)$/.test(name);
-  const output = machine.placeholder({ hints: `${words} ${origin.hints}`, downloaded });
+  const encrypted = origin.encrypted || /^(age|gpg2?|sops)$/.test(name) || (name === "openssl" && args[0] === "enc");
+  const output = machine.placeholder({ hints: `${words} ${origin.hints}`, downloaded, encrypted });
   if (downloaded && args.some((arg) => /^(cp|copy|download)$/.test(arg)))
     machine.write(resolvePath(shell, flagValue(args, "--file", "-f") ?? args.at(-1)!), output);
   if (name === "tar" || name === "unzip") machine.trace.unpacks ||= /^-?\w*x/.test(args[0] ?? "") && shell.stdin !== "";
@@ -86,6 +90,7 @@ export function execute(argv: string[], shell: Shell): void {
   const name = baseName(path);
   if (hasPlaceholder(name)) return executeUnknown([name, ...args], shell);
   append(machine.trace.commands, name, args);
+  for (const note of [noteBinary, noteSchedule, noteUpload]) note(name, args, shell);
   const program = programs.get(name);
   if (program) return machine.nested(() => program(args, shell));
   if (BINARIES.test(name)) return executeExternal(name, args, shell);
@@ -93,6 +98,7 @@ export function execute(argv: string[], shell: Shell): void {
   const places = path.includes("/") ? [resolvePath(shell, path)] : [`/usr/local/bin/${name}`, `/usr/bin/${name}`];
   const script = places.map((place) => machine.files.get(place)).find(Boolean);
   if (script) return runExecutable(script, shell, args);
-  if (path.includes("/") || name.endsWith(".sh")) machine.trace.unreadable.push({ hints: name });
+  if ((path.includes("/") || name.endsWith(".sh")) && !noteInstaller({ hints: name }, args, shell))
+    machine.trace.unreadable.push({ hints: name });
   executeExternal(name, args, shell);
 }

@@ -3,7 +3,7 @@ import type { Outcome } from "./flow";
 import { isPlaceholder } from "./machine";
 import { type Program, type Shell, mayFail, print, readFile, resolvePath } from "./shell";
 
-const BOOTSTRAP_KUBECONFIG = "/etc/kubernetes/bootstrap-kubelet.conf";
+export const BOOTSTRAP_KUBECONFIG = "/etc/kubernetes/bootstrap-kubelet.conf";
 const SECRET_FLAGS = ["--token", "--discovery-token", "--tls-bootstrap-token", "--certificate-key"];
 
 export function looksLikeJoin(text: string): boolean {

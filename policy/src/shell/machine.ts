@@ -6,6 +6,7 @@ export interface Origin {
   /** The commands, paths and variable names that it passed through. Never shown: it may hold a secret. */
   hints: string;
   downloaded?: boolean;
+  encrypted?: boolean;
   /** An input of the resource that the preview does not know yet. */
   pending?: boolean;
 }
@@ -14,6 +15,17 @@ export interface Join {
   controlPlane: boolean;
   /** Its `--config`, with the text if the script shows it. */
   config?: { path: string; text?: string };
+}
+
+/** A k3s or RKE2 node that a script sets up. */
+export interface K3sNode {
+  distribution: "k3s" | "rke2";
+  /** Absent when the script does not show it. */
+  role?: "server" | "agent";
+  /** By the name of the flag. Of several values the last holds, unless the option is a list. */
+  options: Map<string, { text: string; origin: Origin }[]>;
+  /** It has more options, which cannot be read. */
+  partial: boolean;
 }
 
 /** All that was learnt from a script. */
@@ -31,6 +43,11 @@ export interface Trace {
   unreadable: Origin[];
   /** It makes files whose names come from its input. */
   unpacks: boolean;
+  k3sNodes: K3sNode[];
+  /** Scripts that the host will run later, such as cron jobs. */
+  scheduled: string[];
+  /** What goes to a bucket or a web server, as the paths and commands that it came from. Never shown. */
+  uploads: { program: string; from: string }[];
 }
 
 /** A value that cannot be known is written as a variable, so that it stays one when a nested shell reads it. */
@@ -46,6 +63,8 @@ export class Machine {
   readonly links = new Map<string, string>();
   /** The file from which each value was read, so that a token can be traced to it. */
   readonly sources = new Map<string, string>();
+  /** The paths that went into each archive. */
+  readonly archives = new Map<string, string>();
   readonly scriptsRun = new Set<string>();
   /** Where the credentials of every join so far really are, after symbolic links. */
   readonly credentials = new Set<string>();
@@ -57,6 +76,9 @@ export class Machine {
     removed: new Set(),
     unreadable: [],
     unpacks: false,
+    k3sNodes: [],
+    scheduled: [],
+    uploads: [],
   };
   private readonly origins = new Map<string, Origin>();
   private readonly recordedInputs = new Set<string>();
@@ -93,6 +115,7 @@ export class Machine {
     return {
       hints: origins.map(({ hints }) => hints).join(" "),
       downloaded: origins.some(({ downloaded }) => downloaded),
+      encrypted: origins.some(({ encrypted }) => encrypted),
       pending: origins.some(({ pending }) => pending),
     };
   }

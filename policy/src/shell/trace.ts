@@ -1,8 +1,10 @@
 import { LruCache } from "../core/lru-cache";
 import { UNKNOWN } from "../core/values";
 import { interpreter } from "./interpreter";
+import { completeK3sNodes } from "./k3s";
 import { Machine, type Trace } from "./machine";
 import { failureOptions, runExecutable, runScript } from "./processes";
+import { scheduledIn } from "./schedules";
 import { newShell } from "./shell";
 import { runUnitFile } from "./systemd";
 
@@ -14,6 +16,8 @@ export interface Job {
   files?: Map<string, string>;
   environment?: Map<string, string | typeof UNKNOWN>;
   stdin?: string | typeof UNKNOWN;
+  /** The files are an earlier job's, which has run those that start by themselves. */
+  later?: boolean;
 }
 
 function runJob(job: Job, machine: Machine): void {
@@ -30,6 +34,7 @@ function runJob(job: Job, machine: Machine): void {
       for (const script of job.scripts)
         if (job.interpreter) runScript(script, shell, undefined, failureOptions(job.interpreter));
         else runExecutable(script, shell);
+      if (job.later) return;
       // Units, and scripts that were written but not run, are there for something else to start.
       for (const [path, text] of machine.files) if (/\.service(\.d\/.*)?$/.test(path)) runUnitFile(text, shell);
       for (const [path, text] of machine.files)
@@ -42,6 +47,8 @@ function runJob(job: Job, machine: Machine): void {
     });
     for (const { credentials, outcome } of flow.live)
       for (const path of credentials) trace.leftBehind.set(path, new Set(trace.leftBehind.get(path)).add(outcome!));
+    completeK3sNodes(machine);
+    trace.scheduled.push(...scheduledIn(machine.files));
   } finally {
     for (const [path, text] of machine.files) trace.written.push({ path, text });
   }
@@ -67,6 +74,7 @@ function traceUncached(job: Job): Result {
   const files = trace.written.filter(({ path }) => !path?.startsWith("/dev/fd/")).map(({ text }) => text);
   const needsInput =
     trace.unreadable.some(({ pending }) => pending) ||
+    trace.k3sNodes.some(({ options }) => [...options.values()].flat().some(({ origin }) => origin.pending)) ||
     trace.joins.some(({ config }) => config && config.text === undefined) ||
     [...trace.commands.values(), files].flat(2).some((text) => machine.originOf(text).pending);
   return { trace, steps: machine.steps, needsInput };

@@ -20,7 +20,9 @@ const prefix =
   };
 
 const bash: Program = (args, shell) => {
-  const { options, rest } = splitOptions(args, /^-[a-zA-Z]*o$/);
+  // A lone `-` ends a shell's options, as in `sh -s - --flag`.
+  const dash = splitOptions(args).options.indexOf("-");
+  const { options, rest } = splitOptions(dash < 0 ? args : args.with(dash, "--"), /^-[a-zA-Z]*o$/);
   const has = (letter: string): boolean => options.some((option) => /^-\w+$/.test(option) && option.includes(letter));
   if (has("n")) return;
   const [script, scriptArgs] = has("c")

@@ -20,6 +20,12 @@ const parts = {
       stdin: key("secret").privateKeyPem,
       create: pulumi.secret("kubeadm join cp:6443 --token abcdef.0123456789abcdef"),
     }),
+  // A component of a chart's type stands in for one, whose provider needs Helm's files.
+  chart() {
+    const parent = new pulumi.ComponentResource("kubernetes:helm.sh/v3:Chart", "backup");
+    const role = { kind: "ClusterRole", rules: [{ apiGroups: ["*"], resources: ["*"], verbs: ["*"] }] };
+    new pulumi.ComponentResource("shop:index:Object", "restorer", role, { parent });
+  },
   awkward() {
     let deep = {};
     for (let level = 0; level < 300; level++) deep = { deep };

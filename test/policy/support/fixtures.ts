@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import YAML from "yaml";
 import type { Fixture } from "./judge";
 
-export const TOKEN = "abcdef.0123456789abcdef";
+export const TOKEN = "k7x2qm.w9d4hz1rb6tj3vfy";
 export const BOOTSTRAP = "/etc/kubernetes/bootstrap-kubelet.conf";
 export const JOIN = `kubeadm join 10.0.0.1:6443 --token ${TOKEN} --discovery-token-ca-cert-hash sha256:1234`;
 export const SKIP_CA = "--discovery-token-unsafe-skip-ca-verification";

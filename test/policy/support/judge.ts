@@ -12,6 +12,8 @@ export interface Fixture {
   props: Record<string, any>;
   /** For each property, the names of the resources that it depends on. */
   sources?: Record<string, string[]>;
+  /** The name of its parent. */
+  parent?: string;
 }
 
 export interface Violation {
@@ -32,9 +34,11 @@ export async function judge(given: Fixture | Fixture[], config: Record<string, o
     name,
     urn: `urn:pulumi:dev::shop::${type}::${name}${fixtures.slice(0, index).some((other) => other.name === name) ? index : ""}`,
     props: unknownCheckingProxy(props),
+    opts: {} as { parent?: string },
     propertyDependencies: {} as Record<string, unknown[]>,
   }));
-  fixtures.forEach(({ sources = {} }, index) => {
+  fixtures.forEach(({ sources = {}, parent }, index) => {
+    resources[index].opts.parent = resources.find(({ name }) => name === parent)?.urn;
     for (const [property, names] of Object.entries(sources))
       resources[index].propertyDependencies[property] = resources.filter(({ name }) => names.includes(name));
   });
@@ -59,17 +63,22 @@ export async function judge(given: Fixture | Fixture[], config: Record<string, o
 type Case = Fixture | Fixture[] | (() => Promise<Fixture | Fixture[]>);
 
 interface Cases {
-  passes: Record<string, Case>;
+  passes?: Record<string, Case>;
   /** Each with a part of its message. The finding must have the rule's own level. */
-  fails: Record<string, [Case, string]>;
+  fails?: Record<string, [Case, string]>;
   /** Findings that are advisory although the rule is mandatory. */
   warns?: Record<string, [Case, string]>;
+  /** Findings that an earlier release did not have: advisory, and at the rule's level with `enforceNew`. */
+  failsIfNewIsEnforced?: Record<string, [Case, string]>;
 }
 
-export function describeRule(name: string, { passes, fails, warns = {} }: Cases): void {
+export function describeRule(
+  name: string,
+  { passes = {}, fails = {}, warns = {}, failsIfNewIsEnforced = {} }: Cases,
+): void {
   const rule = rules.find((candidate) => candidate.name === name)!;
-  const findings = async (given: Case) =>
-    (await judge(typeof given === "function" ? await given() : given)).filter(
+  const findings = async (given: Case, options = {}) =>
+    (await judge(typeof given === "function" ? await given() : given, { [name]: options })).filter(
       (violation) => violation.rule === name || violation.message.includes("malformed"),
     );
   const finding = (level: string, text: string) =>
@@ -82,5 +91,10 @@ export function describeRule(name: string, { passes, fails, warns = {} }: Cases)
       test(`fails ${title}`, async () => expect(await findings(given)).toContainEqual(finding(rule.level, text)));
     for (const [title, [given, text]] of Object.entries(warns))
       test(`warns of ${title}`, async () => expect(await findings(given)).toEqual([finding("advisory", text)]));
+    for (const [title, [given, text]] of Object.entries(failsIfNewIsEnforced))
+      test(`fails ${title} only with enforceNew`, async () => {
+        expect(await findings(given)).toEqual([finding("advisory", text)]);
+        expect(await findings(given, { enforceNew: true })).toEqual([finding(rule.level, text)]);
+      });
   });
 }

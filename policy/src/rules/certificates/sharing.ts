@@ -1,5 +1,5 @@
 import type { Resource } from "../../core/resource";
-import { type StackFinding, defineRule, quote } from "../../core/rule";
+import { type Finding, type StackFinding, defineRule, quote } from "../../core/rule";
 import type { Stack } from "../../core/stack";
 import { dig, text } from "../../core/values";
 import { contentsOf } from "../../read/contents";
@@ -7,6 +7,8 @@ import { type Certificate, NODES, certificatesOf, nodeNameOf, privateKeysOf } fr
 import { type TracedCertificate, traceCertificates } from "./graph";
 
 const FLEET = /ScaleSet|Launch(Template|Configuration)|InstanceTemplate/;
+/** Groups that earlier releases took for one machine. */
+const NEW_FLEET = /:(SpotFleetRequest|SpotFleet|ProjectMetadata(Item)?)$/;
 
 /** The first value that was noted under each key. */
 class FirstSeen<Value> extends Map<string, Value> {
@@ -47,11 +49,13 @@ function* keyReuse(certificate: Certificate, keyId: string | undefined, nodes: F
   if (first && first !== name) yield `Nodes ${quote(first)} and ${quote(name)} have the same private key.`;
 }
 
-function* keyOnSeveralHosts(keyId: string, delivery: Delivery, hosts: FirstSeen<Delivery>): Iterable<string> {
+function* keyOnSeveralHosts(keyId: string, delivery: Delivery, hosts: FirstSeen<Delivery>): Iterable<Finding> {
   const first = hosts.note(`${delivery.naming} ${keyId}`, delivery);
-  if (FLEET.test(delivery.resource.type)) yield "One node's private key goes to every machine of this group.";
+  const cause = "One node's private key goes to every machine of this group.";
+  if (FLEET.test(delivery.resource.type)) yield { cause };
   else if (first.host !== delivery.host)
-    yield `One node's private key goes to this host and to that of ${quote(first.resource.name)}.`;
+    yield { cause: `One node's private key goes to this host and to that of ${quote(first.resource.name)}.` };
+  else if (NEW_FLEET.test(delivery.resource.type)) yield { cause, isNew: true };
 }
 
 /** A node may have two certificates with its name: one as a client, and one to serve with. */
@@ -82,7 +86,7 @@ function* sharedKeys(stack: Stack, certificates: TracedCertificate[]): Iterable<
     const properties = Object.keys(resource.props).filter((name) => !/^(triggers|connection|tags)$/.test(name));
     for (const source of properties.flatMap((name) => stack.sourcesOf(resource, name)))
       if (nodeKeys.has(source))
-        for (const cause of keyOnSeveralHosts(source.urn, delivery, hosts)) yield { resource, cause };
+        for (const finding of keyOnSeveralHosts(source.urn, delivery, hosts)) yield { ...finding, resource };
   }
 }
 
@@ -99,7 +103,7 @@ export const nodeIdentityUnique = defineRule({
       const { at, key, carried } = certificate;
       for (const cause of keyReuse(certificate, key?.id, nodes)) yield { at, cause };
       const delivery = carried && key && privateKeysOf(resource).has(key.id) && deliveryBy(resource);
-      if (delivery) for (const cause of keyOnSeveralHosts(key.id, delivery, hosts)) yield { at, cause };
+      if (delivery) for (const finding of keyOnSeveralHosts(key.id, delivery, hosts)) yield { ...finding, at };
     }
   },
   *checkStack(stack) {

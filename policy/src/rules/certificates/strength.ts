@@ -58,6 +58,12 @@ function isEnrolment(certificate: Certificate): boolean {
   return !hasHosts && (partial || (nodeNameOf(certificate) !== undefined && subject?.organizations.join() === NODES));
 }
 
+/** Charts make these for their webhooks, often with no way to set the life, and only that webhook's caller trusts them. */
+const isForService = ({ carried, hosts = [] }: Certificate): boolean =>
+  !!carried &&
+  hosts.some((host) => host.endsWith(".svc")) &&
+  hosts.every((host) => /^(?!kubernetes(\.|$))[\w-]+(\.[\w-]+(\.svc(\.cluster\.local)?)?)?$/.test(host));
+
 function* excessLifetime(certificate: Certificate, maxDays: number): Iterable<Finding> {
   const { at, carried, isCa, hours = 0, clientOnly, subject } = certificate;
   if (isCa || !(hours > maxDays * 24)) return;
@@ -65,6 +71,7 @@ function* excessLifetime(certificate: Certificate, maxDays: number): Iterable<Fi
   yield {
     at: carried ? at : "validityPeriodHours",
     cause: `The certificate lasts ${Math.ceil(hours / 24)} days, and the limit for one that is not a CA is ${maxDays}.`,
+    advisory: isForService(certificate),
   };
 }
 

@@ -21,7 +21,7 @@ const exposureIn = memoize((resource: Resource): ((secret: string) => boolean) =
   return (secret) => all.includes(secret);
 });
 
-function isWorker(resource: Resource): boolean {
+export function isWorker(resource: Resource): boolean {
   const { mappings, traces } = contentsOf(resource);
   const configs = objectsOf(resource);
   const isControlPlane =

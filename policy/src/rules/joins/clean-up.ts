@@ -1,6 +1,7 @@
 import { type Finding, defineRule, quote } from "../../core/rule";
-import { contentsOf } from "../../read/contents";
+import { allTracesOf } from "../../read/contents";
 import type { Outcome } from "../../shell/flow";
+import { BOOTSTRAP_KUBECONFIG } from "../../shell/kubeadm";
 
 function verdict(outcomes: Set<Outcome>, everRemoved: boolean): string | undefined {
   const [success, failure] = [outcomes.has("succeeded"), outcomes.has("failed")];
@@ -15,6 +16,15 @@ const named = (paths: string[]): string =>
     .map((path) => quote(path.replace("${PWD}/", "")))
     .join(" and ");
 
+const KUBEADMS_FILE = {
+  risk: "That is kubeadm's own file, so the token in it stays only after a join that is cut short.",
+  fix: `Before the join, add: trap 'rm -f ${BOOTSTRAP_KUBECONFIG}' EXIT`,
+};
+const SCRIPTS_FILE = {
+  risk: "kubeadm does not remove a file that it was given, so a way into the cluster stays on the host.",
+  fix: undefined,
+};
+
 export const joinCredentialsRemoved = defineRule({
   name: "join-credentials-removed",
   description: "A script that runs kubeadm join removes its credentials, however the join ends.",
@@ -23,13 +33,15 @@ export const joinCredentialsRemoved = defineRule({
   level: "mandatory",
   guarantee: 2,
   *check(resource): Iterable<Finding> {
-    for (const { at, leftBehind, removed } of contentsOf(resource).traces) {
+    for (const { at, leftBehind, removed, isNew } of allTracesOf(resource)) {
       const paths = [...leftBehind.keys()];
       const verdicts = paths.map((path) => verdict(leftBehind.get(path)!, removed.has(path)));
       for (const kind of new Set(verdicts)) {
-        const files = named(paths.filter((_, index) => verdicts[index] === kind));
+        const left = paths.filter((_, index) => verdicts[index] === kind);
+        const files = named(left);
+        const { risk, fix } = left.every((path) => path === BOOTSTRAP_KUBECONFIG) ? KUBEADMS_FILE : SCRIPTS_FILE;
         yield kind
-          ? { at, cause: `The script runs kubeadm join and ${kind.replace("%s", () => files)}.` }
+          ? { at, isNew, fix, cause: `The script runs kubeadm join and ${kind.replace("%s", () => files)}. ${risk}` }
           : { at, cause: `The script leaves ${files} behind if a signal ends the join.`, advisory: true };
       }
     }

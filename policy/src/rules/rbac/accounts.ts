@@ -23,7 +23,7 @@ export class Account {
 
   constructor(
     readonly name: string | undefined,
-    readonly roles: { role: Role; namespace?: string }[],
+    readonly roles: { role: Role; namespace?: string; isNew?: boolean }[],
     /** It may have rights that cannot be seen, so what it lacks proves nothing. */
     readonly partial: boolean,
   ) {
@@ -75,9 +75,9 @@ export const accountsOf = memoize((stack: Stack): Account[] => {
   const accountsIn = memoize(({ subjects }: (typeof bindings)[number]) =>
     subjects.filter(({ kind }) => kind === "ServiceAccount").map(({ name }) => name),
   );
-  for (const { role, binding } of grants)
+  for (const { role, binding, isNew } of grants)
     for (const name of accountsIn(binding)) {
-      append(held, name, { role, namespace: binding.namespace });
+      append(held, name, { role, namespace: binding.namespace, isNew });
       bound.add(role);
     }
   for (const binding of bindings) {

@@ -7,7 +7,12 @@ import { type Binding, type Role, bindingsOf, roleKey, rolesOf } from "./objects
 export interface Grant {
   role: Role;
   binding: Binding;
+  /** Earlier releases lost a role behind a later binding whose Pulumi name is the role's name. */
+  isNew?: boolean;
 }
+
+const hides = (binding: Binding, role: Role): boolean =>
+  binding.resource.name === role.name && (role.namespace ?? "default") === "default";
 
 /** Pairs roles with bindings as they arrive, in either order, so that the second of the two can be stopped. */
 export class GrantIndex {
@@ -24,7 +29,9 @@ export class GrantIndex {
     if (!binding.role) return [];
     append(this.bindings, binding.role, binding);
     // The latest definition is the one that counts.
-    return (this.roles.get(binding.role) ?? []).slice(-1).map((role) => ({ role, binding }));
+    return (this.roles.get(binding.role) ?? [])
+      .slice(-1)
+      .map((role) => ({ role, binding, isNew: hides(binding, role) }));
   }
 }
 
@@ -55,9 +62,11 @@ export const rbacOf = memoize((stack: Stack): Rbac => {
   const roleOf = ({ role, resource }: Binding): Role | undefined =>
     (role && byKey.get(role)) || stack.sourcesOf(resource, "roleRef").flatMap(rolesOf)[0];
 
+  const order = new Map(stack.resources.map((resource, index) => [resource, index]));
   const grants = bindings.flatMap((binding) => {
     const role = roleOf(binding);
-    return role ? partsOf(role).map((part) => ({ role: part, binding })) : [];
+    const isNew = role && hides(binding, role) && order.get(binding.resource)! > order.get(role.resource)!;
+    return role ? partsOf(role).map((part) => ({ role: part, binding, isNew })) : [];
   });
   return { roles, bindings, grants };
 });

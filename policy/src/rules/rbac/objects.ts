@@ -50,9 +50,13 @@ function permissionOf(rule: Fields): Permission {
   };
 }
 
+/** A reference, such as a binding's `roleRef`, has a kind too. */
+const isDefinition = (value: Fields): boolean =>
+  ["metadata", "rules", "aggregationRule", "roleRef"].some((key) => key in value);
+
 const rbacObjects = (resource: Resource, kinds: RegExp): ReturnType<typeof objectsOf> =>
   objectsOf(resource).filter(
-    ({ kind, value }) => kinds.test(kind) && /^rbac\./.test(text(value.apiVersion) ?? "rbac."),
+    ({ kind, value }) => kinds.test(kind) && isDefinition(value) && /^rbac\./.test(text(value.apiVersion) ?? "rbac."),
   );
 
 export const rolesOf = memoize((resource: Resource): Role[] =>

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type StackFinding, defineRule, quote } from "../../core/rule";
 import { text } from "../../core/values";
-import { type Account, type Right, accountsOf } from "./accounts";
+import { Account, type Right, accountsOf } from "./accounts";
 
 const OWNED = ["secrets", "configmaps"] as const;
 const WRITES = ["update", "patch"];
@@ -28,6 +28,9 @@ const split = (owner: string): [resource: string, group: string] => [
 const isNamed = ({ permission }: Right): boolean => !permission.groups.includes("*");
 const holder = ({ name, roles }: Account): string =>
   name ? `ServiceAccount ${quote(name)}` : `Role ${quote(roles[0]!.role.name)}`;
+
+const goesBy = (account: Account, name: string): boolean =>
+  name === account.name || account.roles.some(({ role }) => role.name === name);
 
 function controlPlaneOwnership(account: Account): Ownership | undefined {
   const [resource, group] = split(CONTROL_PLANES);
@@ -58,9 +61,7 @@ function declaredOwnership(account: Account, declarations: z.output<typeof decla
           .split(/[\s,]+/)
           .filter(Boolean) ?? [],
     );
-  const configured = declarations.filter(
-    ({ name }) => name === account.name || account.roles.some(({ role }) => role.name === name),
-  );
+  const configured = declarations.filter(({ name }) => goesBy(account, name));
   const owns = [...new Set([...annotated("owns"), ...configured.flatMap((entry) => entry.owns)])];
   const owners = [...new Set([...annotated("owners"), ...configured.flatMap((entry) => entry.owners)])];
   return owns.length + owners.length > 0 ? { owns, owners, basis: "is declared to set owner references" } : undefined;
@@ -90,7 +91,22 @@ function* missingRights(account: Account, { owns, owners, basis }: Ownership): I
   }
 }
 
+const ownerFindings = (account: Account, declarations: z.output<typeof declaration>[]): StackFinding[] =>
+  [controlPlaneOwnership(account), declaredOwnership(account, declarations)].flatMap((ownership) =>
+    ownership ? [...missingRights(account, ownership)] : [],
+  );
+
+/** Earlier releases judged on its own each role whose binding they had lost. */
+function earlierViewsOf({ name, roles }: Account): Account[] {
+  const kept = roles.filter(({ isNew }) => !isNew);
+  const lost = roles.filter(({ isNew }) => isNew).map((held) => new Account(undefined, [held], false));
+  return kept.length > 0 ? [new Account(name, kept, false), ...lost] : lost;
+}
+
 const FIX = "Add delete on what it owns, and update on the finalizers subresource of the owners.";
+
+/** The accounts that the config declares. Only `rbac-owner-rights` is given that list, and it runs first. */
+const declaredInConfig = new WeakSet<Account>();
 
 export const rbacOwnerRights = defineRule({
   name: "rbac-owner-rights",
@@ -102,9 +118,15 @@ export const rbacOwnerRights = defineRule({
   guarantee: 3,
   options: { controllers: z.array(declaration).default([]) },
   *checkStack(stack, { options }) {
-    for (const account of accountsOf(stack).filter(({ partial }) => !partial))
-      for (const ownership of [controlPlaneOwnership(account), declaredOwnership(account, options.controllers)])
-        if (ownership) yield* missingRights(account, ownership);
+    for (const account of accountsOf(stack).filter(({ partial }) => !partial)) {
+      const findings = ownerFindings(account, options.controllers);
+      const isNew =
+        findings.length > 0 &&
+        earlierViewsOf(account).every((view) => ownerFindings(view, options.controllers).length === 0);
+      yield* findings.map((finding) => ({ ...finding, isNew }));
+    }
+    for (const account of accountsOf(stack))
+      if (options.controllers.some(({ name }) => goesBy(account, name))) declaredInConfig.add(account);
   },
 });
 
@@ -112,7 +134,8 @@ const isCustomGroup = (group: string): boolean => group.includes(".") && !/(^|\.
 
 export const rbacLikelyOwnerRights = defineRule({
   name: "rbac-likely-owner-rights",
-  description: "A controller that writes Secrets or ConfigMaps has the rights that it would need to own them.",
+  description:
+    "A controller that writes Secrets or ConfigMaps across the cluster has the rights that it would need to own them.",
   fix: `If it sets owner references on them: ${FIX.replace("Add", "add")}`,
   severity: "low",
   // A role does not say whether its controller sets owner references.
@@ -120,9 +143,16 @@ export const rbacLikelyOwnerRights = defineRule({
   guarantee: 3,
   *checkStack(stack) {
     for (const account of accountsOf(stack)) {
-      if (account.partial || controlPlaneOwnership(account) || declaredOwnership(account, [])) continue;
+      if (
+        account.partial ||
+        declaredInConfig.has(account) ||
+        controlPlaneOwnership(account) ||
+        declaredOwnership(account, [])
+      )
+        continue;
+      // What a controller writes in its own namespace is mostly its webhook's certificate, its settings or its lock.
       const writesOf = (kind: string): Right[] =>
-        account.rightsTo(WRITES, kind).filter((right) => isNamed(right) && !right.permission.names);
+        account.rightsTo(WRITES, kind).filter((right) => isNamed(right) && !right.permission.names && !right.namespace);
       for (const kind of OWNED) {
         const { role } = writesOf(kind).find((right) => !account.mayDelete(right, kind)) ?? {};
         if (role)

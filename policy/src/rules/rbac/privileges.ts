@@ -1,11 +1,14 @@
 import { z } from "zod";
 import { type Finding, defineRule, quote } from "../../core/rule";
 import { type Permission, allowsAny, isFullWildcard } from "../../rights/permission";
-import { isAllPowerful, powers, secretAccess } from "../../rights/powers";
+import { type PowerName, isAllPowerful, powers, secretAccess } from "../../rights/powers";
 import { type Grant, GrantIndex, rbacOf } from "./grants";
 import { type Binding, type Role, type Subject, bindingsOf, roleKey, rolesOf } from "./objects";
+import { BUILT_IN_POWERS, listed, powersIn, takeoversBy } from "./takeover";
 
 const createGrantIndex = (): GrantIndex => new GrantIndex();
+
+const within = (namespace?: string): string => (namespace ? ` in namespace ${quote(namespace)}` : "");
 
 const isBroad = ({ kind, name }: Subject): boolean =>
   kind !== "ServiceAccount" &&
@@ -21,15 +24,33 @@ const READS_SECRETS = [
   "system:kube-controller-manager",
 ];
 
-function* broadSecretAccess({ role, binding }: Grant): Iterable<Finding> {
+const isBroadOrNode = (subject: Subject): boolean =>
+  isBroad(subject) || (subject.kind === "User" && subject.name.startsWith("system:node:"));
+
+/** The ways to the same end that do not start with a Secret. */
+function* broadTakeover(binding: Binding, roleName: string, held: PowerName[]): Iterable<Finding> {
+  const { namespace, subjects } = binding;
+  const subject = subjects.find(isBroadOrNode);
+  const found = takeoversBy(held, namespace);
+  const scope = within(namespace) || " across the cluster";
+  if (subject && found.length > 0)
+    yield {
+      isNew: true,
+      cause: `With role ${quote(roleName)}, ${quote(subject.name)} may,${scope}: ${listed(found)}.`,
+    };
+}
+
+function* broadAccess({ role, binding, isNew }: Grant): Iterable<Finding> {
   const subject = binding.subjects.find(isBroad);
   if (subject && role.permissions.some((permission) => allowsAny(permission, secretAccess)))
-    yield { cause: `Role ${quote(role.name)} gives everyone in ${quote(subject.name)} access to Secrets.` };
+    yield { isNew, cause: `Role ${quote(role.name)} gives everyone in ${quote(subject.name)} access to Secrets.` };
+  else if (binding.subjects.some(isBroadOrNode)) yield* broadTakeover(binding, role.name, powersIn(role.permissions));
 }
 
 export const rbacNoBroadAccess = defineRule({
   name: "rbac-no-broad-access",
-  description: "Nodes, bootstrappers, anonymous callers and all users at large get neither cluster-admin nor Secrets.",
+  description:
+    "Nodes, bootstrappers, anonymous callers and all users at large get neither Secrets nor a right that leads to them.",
   fix: "Remove the binding. The Node authorizer already gives each node the Secrets of its own pods.",
   severity: "critical",
   level: "mandatory",
@@ -37,13 +58,14 @@ export const rbacNoBroadAccess = defineRule({
   guarantee: 1,
   *check(resource, { state }) {
     const grantIndex = state(createGrantIndex);
-    for (const role of rolesOf(resource)) for (const grant of grantIndex.addRole(role)) yield* broadSecretAccess(grant);
+    for (const role of rolesOf(resource)) for (const grant of grantIndex.addRole(role)) yield* broadAccess(grant);
     for (const binding of bindingsOf(resource)) {
       const subject = binding.subjects.find(isBroad);
-      if (!subject) continue;
-      if (READS_SECRETS.some((name) => binding.role === `/${name}`))
+      if (!binding.subjects.some(isBroadOrNode)) continue;
+      if (subject && READS_SECRETS.some((name) => binding.role === `/${name}`))
         yield { at: binding.at, cause: `It gives ${quote(binding.roleName!)} to everyone in ${quote(subject.name)}.` };
-      for (const grant of grantIndex.addBinding(binding)) yield* broadSecretAccess(grant);
+      else yield* broadTakeover(binding, binding.roleName ?? "", BUILT_IN_POWERS.get(binding.role ?? "") ?? []);
+      for (const grant of grantIndex.addBinding(binding)) yield* broadAccess(grant);
     }
   },
   *checkStack(stack) {
@@ -52,7 +74,7 @@ export const rbacNoBroadAccess = defineRule({
       ({ role, binding }) => binding.role !== roleKey(role.name, role.namespace),
     );
     for (const grant of indirect)
-      for (const finding of broadSecretAccess(grant)) yield { ...finding, resource: grant.binding.resource };
+      for (const finding of broadAccess(grant)) yield { ...finding, resource: grant.binding.resource };
   },
 });
 
@@ -79,9 +101,9 @@ export const rbacNoFullWildcard = defineRule({
   level: "mandatory",
   cis: ["5.1.3"],
   *check(resource) {
-    for (const { at, name, permissions } of rolesOf(resource)) {
+    for (const { at, name, namespace, permissions } of rolesOf(resource)) {
       if (permissions.some(isFullWildcard))
-        yield { at, cause: `Role ${quote(name)} allows every verb on every resource.` };
+        yield { at, cause: `Role ${quote(name)} allows every verb on every resource${within(namespace)}.` };
       else if (permissions.some(({ groups, resources }) => groups.includes("*") && resources.includes("*")))
         yield {
           at,
@@ -108,12 +130,12 @@ export const rbacNoEscalation = defineRule({
   level: "mandatory",
   cis: ["5.1.8"],
   *check(resource) {
-    for (const { at, name, permissions } of rolesOf(resource)) {
+    for (const { at, name, namespace, permissions } of rolesOf(resource)) {
       const verbs = new Set(permissions.filter((permission) => !isFullWildcard(permission)).flatMap(escalationsIn));
       if (verbs.size > 0)
         yield {
           at,
-          cause: `Role ${quote(name)} allows ${[...verbs].join(" and ")}, with which its holder can take more rights.`,
+          cause: `Role ${quote(name)} allows ${[...verbs].join(" and ")}, with which its holder can take more rights${within(namespace)}.`,
         };
     }
   },
@@ -161,16 +183,21 @@ export const rbacNoNodesProxy = defineRule({
   },
   *check(resource, { options }) {
     for (const role of rolesOf(resource))
-      if (reachesKubelets(role) && !isKubeletApiRole(role))
-        yield { at: role.at, cause: `Role ${quote(role.name)} allows nodes/proxy, which runs commands in any pod.` };
+      if (reachesKubelets(role) && !isKubeletApiRole(role)) {
+        const how = role.permissions.some(({ resources }) => resources.includes("nodes/proxy")) ? "" : " through a *";
+        yield {
+          at: role.at,
+          cause: `Role ${quote(role.name)} allows nodes/proxy${how}, which runs commands in any pod.`,
+        };
+      }
     for (const binding of bindingsOf(resource))
       if (binding.role === "/system:kubelet-api-admin")
         yield* otherSubjectsIn(binding, binding.roleName!, options.kubeletClients);
   },
   *checkStack(stack, { options }) {
-    for (const { role, binding } of rbacOf(stack).grants)
+    for (const { role, binding, isNew } of rbacOf(stack).grants)
       if (reachesKubelets(role) && isKubeletApiRole(role))
         for (const finding of otherSubjectsIn(binding, role.name, options.kubeletClients))
-          yield { ...finding, resource: binding.resource };
+          yield { ...finding, isNew, resource: binding.resource };
   },
 });

@@ -19,10 +19,11 @@ export const noAnonymousAccess = defineRule({
   guarantee: 5,
   *check(resource) {
     for (const settings of settingsOf(resource)) {
-      const { at, component, flags } = settings;
-      if (isTrue(flags.get("anonymous-auth"))) yield { at, cause: `The ${component} accepts anonymous requests.` };
+      const { at, component, flags, isNew } = settings;
+      if (isTrue(flags.get("anonymous-auth")))
+        yield { at, isNew, cause: `The ${component} accepts anonymous requests.` };
       else if (component === "kubelet" && usesFlagDefault(settings, "anonymous-auth"))
-        yield { at, cause: "The kubelet has no config file, so it accepts anonymous requests by default." };
+        yield { at, isNew, cause: "The kubelet has no config file, so it accepts anonymous requests by default." };
     }
   },
 });
@@ -37,11 +38,11 @@ export const noAlwaysAllow = defineRule({
   guarantee: 5,
   *check(resource) {
     for (const settings of settingsOf(resource)) {
-      const { at, component, flags } = settings;
+      const { at, component, flags, isNew } = settings;
       if (members(flags.get("authorization-mode"))?.includes("alwaysallow"))
-        yield { at, cause: `The ${component} authorizes every request with AlwaysAllow.` };
+        yield { at, isNew, cause: `The ${component} authorizes every request with AlwaysAllow.` };
       else if (usesFlagDefault(settings, "authorization-mode"))
-        yield { at, cause: `The ${component} is given no authorization mode, and the default is AlwaysAllow.` };
+        yield { at, isNew, cause: `The ${component} is given no authorization mode, and the default is AlwaysAllow.` };
     }
   },
 });
@@ -56,11 +57,11 @@ export const noKubeletReadOnlyPort = defineRule({
   guarantee: 5,
   *check(resource) {
     for (const settings of settingsOf(resource).filter(({ component }) => component === "kubelet")) {
-      const { at, flags } = settings;
+      const { at, flags, isNew } = settings;
       const port = Number(flags.get("read-only-port"));
-      if (port > 0) yield { at, cause: `The kubelet serves its pods' details to anyone on port ${port}.` };
+      if (port > 0) yield { at, isNew, cause: `The kubelet serves its pods' details to anyone on port ${port}.` };
       else if (usesFlagDefault(settings, "read-only-port"))
-        yield { at, cause: "The kubelet has no config file, so it opens port 10255 by default." };
+        yield { at, isNew, cause: "The kubelet has no config file, so it opens port 10255 by default." };
     }
   },
 });
@@ -77,7 +78,11 @@ export const nodeAuthorizerOn = defineRule({
     for (const settings of settingsOf(resource).filter(({ component }) => component === "API server")) {
       const modes = members(settings.flags.get("authorization-mode"));
       if (modes ? !modes.includes("node") : usesFlagDefault(settings, "authorization-mode"))
-        yield { at: settings.at, cause: "The API server has no Node authorizer to keep each node to its own Secrets." };
+        yield {
+          at: settings.at,
+          isNew: settings.isNew,
+          cause: "The API server has no Node authorizer to keep each node to its own Secrets.",
+        };
     }
   },
 });
@@ -91,7 +96,7 @@ export const nodeRestrictionOn = defineRule({
   cis: ["1.2.14"],
   guarantee: 1,
   *check(resource) {
-    for (const { at, component, flags, complete } of settingsOf(resource)) {
+    for (const { at, component, flags, complete, isNew } of settingsOf(resource)) {
       if (component !== "API server") continue;
       const enabled = members(flags.get("enable-admission-plugins"));
       const missing = enabled
@@ -100,6 +105,7 @@ export const nodeRestrictionOn = defineRule({
       if (missing || members(flags.get("disable-admission-plugins"))?.includes("noderestriction"))
         yield {
           at,
+          isNew,
           cause: "The API server runs without NodeRestriction, so a node can change other nodes and their pods.",
         };
     }

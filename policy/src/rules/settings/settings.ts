@@ -1,6 +1,6 @@
 import { type Resource, memoize } from "../../core/resource";
 import { type Fields, UNKNOWN, dig, fields, list, text, texts } from "../../core/values";
-import { commandsOf, contentsOf } from "../../read/contents";
+import { commandsOf, contentsOf, k3sNodesOf } from "../../read/contents";
 import { flagValues, operands } from "../../shell/arguments";
 
 /** What one command line or one piece of config says about a component, in the words of its flags. */
@@ -11,6 +11,8 @@ export interface Settings {
   flags: Map<string, string | undefined>;
   /** These are all of its flags, so the binary's defaults hold for the rest. */
   complete?: boolean;
+  /** It comes from a place that earlier releases did not read. */
+  isNew?: boolean;
 }
 
 type Flags = Settings["flags"];
@@ -143,6 +145,17 @@ function* inVariables(resource: Resource): Iterable<Settings> {
   }
 }
 
+/** k3s and RKE2 hand these on to the components that they start. */
+function* inK3s(resource: Resource): Iterable<Settings> {
+  for (const { at, options } of k3sNodesOf(resource)) {
+    const passed = (name: string): Flags => extraArgs(options.get(name)?.map((value) => value.text) ?? []);
+    yield { at, component: "kubelet", flags: passed("kubelet-arg"), isNew: true };
+    yield { at, component: "API server", flags: passed("kube-apiserver-arg"), isNew: true };
+  }
+}
+
 export const settingsOf = memoize((resource: Resource): Settings[] =>
-  [...inConfig(resource), ...inCommands(resource), ...inVariables(resource)].filter(({ flags }) => flags.size > 0),
+  [...inConfig(resource), ...inCommands(resource), ...inVariables(resource), ...inK3s(resource)].filter(
+    ({ flags }) => flags.size > 0,
+  ),
 );

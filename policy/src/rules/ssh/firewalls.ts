@@ -11,6 +11,7 @@ export interface Ingress {
   /** Where a cloud has them, the lowest number decides. */
   priority?: number;
   deny?: boolean;
+  isNew?: boolean;
 }
 
 type Reader = (rule: Fields) => Ingress | Ingress[] | undefined;
@@ -87,6 +88,12 @@ const linode: Reader = (rule) =>
       }
     : undefined;
 
+/** EKS opens SSH to everyone if a node group has a key and names no source. */
+const eksNodeGroup: Reader = ({ ec2SshKey, sourceSecurityGroupIds, sourceSecurityGroups }) =>
+  ec2SshKey && list(sourceSecurityGroupIds ?? sourceSecurityGroups).length === 0
+    ? { protocol: "tcp", ports: ["22"], sources: ["0.0.0.0/0"], isNew: true }
+    : undefined;
+
 /** A type, how its rules are read, and the property that lists them unless the resource is itself one rule. */
 const FIREWALLS: [type: RegExp, read: Reader, property?: string][] = [
   [/^azure(-native)?:network\b.*:NetworkSecurityGroup$/, azure, "securityRules"],
@@ -94,6 +101,7 @@ const FIREWALLS: [type: RegExp, read: Reader, property?: string][] = [
   [/^aws:ec2\b.*:(Default)?SecurityGroup$/, aws, "ingress"],
   [/^aws-native:ec2:SecurityGroup$/, aws, "securityGroupIngress"],
   [/^aws(-native)?:(ec2|vpc)\b.*:SecurityGroup(Rule|Ingress|IngressRule)$/, aws],
+  [/^aws(-native)?:eks\b.*:Node[gG]roup$/, eksNodeGroup, "remoteAccess"],
   [/^aws:lightsail\b.*:InstancePublicPorts$/, aws, "portInfos"],
   [/^(gcp|google-native):compute\b.*:Firewall$/, google],
   [/^openstack:networking\b.*:SecGroupRule$/, openstack],
@@ -105,7 +113,9 @@ const FIREWALLS: [type: RegExp, read: Reader, property?: string][] = [
 export function ingressOf({ type, props }: Resource): Ingress[] {
   const [, read, property] = FIREWALLS.find(([pattern]) => pattern.test(type)) ?? [];
   if (!read) return [];
+  const placeOf = (index: number): string | undefined =>
+    property && Array.isArray(props[property]) ? `${property}[${index}]` : property;
   return list(property ? dig(props, property) : props).flatMap((rule, index) =>
-    [read(fields(rule)) ?? []].flat().map((ingress) => ({ ...ingress, at: property && `${property}[${index}]` })),
+    [read(fields(rule)) ?? []].flat().map((ingress) => ({ ...ingress, at: placeOf(index) })),
   );
 }

@@ -3,6 +3,7 @@ import { type Finding, defineRule } from "../../core/rule";
 import { type Fields, dig, isFalse, isFields, isTrue, text } from "../../core/values";
 import { commandsOf, contentsOf } from "../../read/contents";
 import { operands } from "../../shell/arguments";
+import { hetznerPassword } from "./cloud-keys";
 
 /** The SSH connections of a resource of the command provider: the host's, and a bastion's. */
 function connectionsOf({ type, props }: Resource): { at: string; connection: Fields }[] {
@@ -48,6 +49,7 @@ export const sshNoPasswordLogin = defineRule({
   *check(resource) {
     const { mappings, texts, scripts } = contentsOf(resource);
     yield* azurePasswords(resource);
+    yield* hetznerPassword(resource);
     for (const { at, connection } of connectionsOf(resource))
       if (connection.password)
         yield { at, cause: `The ${at === "connection" ? "host" : "bastion"} is reached with a password.` };

@@ -31,10 +31,10 @@ export const sshNotOpenToWorld = defineRule({
     const rules = ingressOf(resource).filter(coversSsh);
     const denials = rules.filter(({ deny, sources }) => deny && members(sources).some(isEverything));
     const firstDenial = denials.reduce((first, { priority = Infinity }) => Math.min(first, priority), Infinity);
-    for (const { at, sources, deny, priority = 0 } of rules) {
+    for (const { at, sources, deny, isNew, priority = 0 } of rules) {
       const world = members(sources).find(isWorld);
       if (world && !deny && !(firstDenial < priority))
-        yield { at, cause: `The rule opens port 22 to ${quote(world)}.` };
+        yield { at, isNew, cause: `The rule opens port 22 to ${quote(world)}.` };
     }
   },
 });
