@@ -38,7 +38,7 @@ const BROKEN = [
 test("unknown values beside a fault do not soften it", async () => {
   const { exitCode, findings, output } = await preview(["masters", "sharedKey", "join"], "enforce.json");
   expect(findings).toEqual(BROKEN.map((rule) => `mandatory ${rule}`));
-  expect(output).not.toMatch(/can't run|0123456789abcdef/);
+  expect(output).not.toMatch(/can't run|w9d4hz1rb6tj3vfy/);
   expect(exitCode).not.toBe(0);
 });
 

@@ -1,3 +1,4 @@
+import { Lineage } from "../../policy/src/core/lineage";
 import { resource, tls } from "./support/fixtures";
 import { type Fixture, judge } from "./support/judge";
 import { account, bind } from "./support/rbac";
@@ -66,4 +67,14 @@ describe("in somebody else's chart", () => {
     expect(await levels(fixtures, { resource: "*", within: "platform" })).toEqual(["advisory"]);
     expect(await levels(fixtures, { resource: "*", within: "shop" })).toEqual(["mandatory"]);
   });
+});
+
+test("where the engine names no parent, it is deduced only if there is no doubt", () => {
+  const lineage = new Lineage();
+  const urn = (types: string, name: string) => `urn:pulumi:dev::shop::${types}::${name}`;
+  lineage.add(urn("Chart", "a"), undefined);
+  expect(lineage.add(urn("Chart$Role", "first"), undefined)).toEqual([urn("Chart", "a")]);
+  lineage.add(urn("Chart", "b"), undefined);
+  expect(lineage.add(urn("Chart$Role", "b:ops/role"), undefined)).toEqual([urn("Chart", "b")]);
+  expect(lineage.add(urn("Chart$Role", "second"), undefined)).toEqual([]);
 });

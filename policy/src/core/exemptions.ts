@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { nameIn } from "./lineage";
 import { matchesPattern } from "./patterns";
 import type { Resource } from "./resource";
 
@@ -18,7 +19,6 @@ export const exemptionSchema = z.strictObject({
 
 export type Exemption = z.output<typeof exemptionSchema>;
 
-const nameIn = (urn: string): string => urn.split("::").slice(3).join("::");
 const names = (wanted: string, urn: string, name = nameIn(urn)): boolean =>
   matchesPattern(wanted, wanted.startsWith("urn:") ? urn : name);
 

@@ -1,7 +1,8 @@
 import type { Policies, Policy, ReportViolation, ResourceValidation, StackValidation } from "@pulumi/policy";
 import { chartHint, exemptionFor, hasLapsed } from "./exemptions";
+import { Lineage } from "./lineage";
 import { type Options, configSchemaOf, parseOptions } from "./options";
-import { type Resource, ancestorsOf, readResource } from "./resource";
+import { type Resource, readResource } from "./resource";
 import type { Context, Finding, Rule } from "./rule";
 import { type Stack, readStack } from "./stack";
 
@@ -57,6 +58,7 @@ function violationOf(rule: Rule, resource: Resource, finding: Finding, options: 
 /** Turns rules into CrossGuard policies. They share what they learn, so use one result for one run. */
 export function toPolicies(rules: readonly Rule[]): Policies {
   const inputs = new Map<string, Resource>();
+  const lineage = new Lineage();
   const resourceReading = new SharedRead<Resource>();
   const stackReading = new SharedRead<Stack>();
 
@@ -83,7 +85,7 @@ export function toPolicies(rules: readonly Rule[]): Policies {
     const validateResource: ResourceValidation = async (args, to) => {
       const context = contextOf(args);
       const resource = await resourceReading.get(args.urn, rule, () => readResource(args));
-      resource.ancestors ??= ancestorsOf(args.opts?.parent, inputs);
+      resource.ancestors ??= lineage.add(resource.urn, args.opts?.parent);
       inputs.set(resource.urn, resource);
       reported.delete(resource.urn);
       for (const finding of rule.check?.(resource, context) ?? []) report(to, resource, finding, context);

@@ -27,11 +27,6 @@ export interface Resource extends RawResource {
   ancestors?: string[];
 }
 
-/** A parent is registered before its children, so it is among the resources seen so far. */
-export function ancestorsOf(parent: string | undefined, seen: ReadonlyMap<string, Resource>): string[] {
-  return parent ? [parent, ...(seen.get(parent)?.ancestors ?? [])] : [];
-}
-
 export async function readResource({ urn, type, name, props }: RawResource): Promise<Resource> {
   const resource: Resource = { urn, type, name, props: {} };
   const assets: Promise<unknown>[] = [];

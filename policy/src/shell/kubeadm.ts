@@ -4,6 +4,8 @@ import { isPlaceholder } from "./machine";
 import { type Program, type Shell, mayFail, print, readFile, resolvePath } from "./shell";
 
 export const BOOTSTRAP_KUBECONFIG = "/etc/kubernetes/bootstrap-kubelet.conf";
+/** The hint on output that holds the key to the uploaded CA keys. */
+export const CERTIFICATE_KEY = "<certificate-key>";
 const SECRET_FLAGS = ["--token", "--discovery-token", "--tls-bootstrap-token", "--certificate-key"];
 
 export function looksLikeJoin(text: string): boolean {
@@ -53,6 +55,7 @@ export const kubeadm: Program = (args, shell) => {
   if (verb === "join" && !dryRun && (word !== "phase" || phase === "kubelet-start")) return join(args, shell);
   if (verb === "reset" && word !== "phase") shell.machine.remove((location) => location === BOOTSTRAP_KUBECONFIG);
   shell.machine.recordInput(shell.stdin);
-  print(shell, shell.machine.placeholder({ hints: args.includes("--print-join-command") ? "join" : "" }));
+  const hints = [args.includes("--print-join-command") && "join", phase === "upload-certs" && CERTIFICATE_KEY];
+  print(shell, shell.machine.placeholder({ hints: hints.filter(Boolean).join(" ") }));
   mayFail(shell);
 };

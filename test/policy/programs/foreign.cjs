@@ -18,7 +18,7 @@ const parts = {
     new command.remote.Command("join", {
       connection: { host: "127.0.0.1" },
       stdin: key("secret").privateKeyPem,
-      create: pulumi.secret("kubeadm join cp:6443 --token abcdef.0123456789abcdef"),
+      create: pulumi.secret("kubeadm join cp:6443 --token k7x2qm.w9d4hz1rb6tj3vfy"),
     }),
   // A component of a chart's type stands in for one, whose provider needs Helm's files.
   chart() {

@@ -2,6 +2,7 @@ import type { Resource } from "../../core/resource";
 import { type Finding, defineRule } from "../../core/rule";
 import { allCommandsOf, allTracesOf, k3sNodesOf } from "../../read/contents";
 import { operands } from "../../shell/arguments";
+import { CERTIFICATE_KEY } from "../../shell/kubeadm";
 import { isWorker } from "./boot-data";
 
 /** Files that give the whole cluster to whoever reads them. */
@@ -13,6 +14,7 @@ const SECRET_FILES: [path: RegExp, what: string][] = [
   [/\/(etc\/kubernetes(\/pki(\/etcd)?)?|(k3s|rke2)\/server(\/tls)?)(\/\*?)?$/, "the folder with the CA keys"],
   [/\/kubernetes\/(super-)?admin\.conf$|\/rancher\/(k3s\/k3s|rke2\/rke2)\.yaml$/, "an administrator's kubeconfig"],
   [/\/(k3s|rke2)\/server\/(node-)?token$/, "the server's token"],
+  [new RegExp(CERTIFICATE_KEY), "kubeadm's certificate key"],
 ];
 
 /** A program that logs in or signs with a file does not print it. */
