@@ -1,4 +1,4 @@
-// Writes what follows from the rules: the tables in docs/policy.md and the enforcing preset. `--check` only compares.
+// Writes what follows from the rules: the tables in docs/policy.md and the enforcing presets. `--check` only compares.
 import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 import * as prettier from "prettier";
@@ -37,6 +37,16 @@ const files = {
     ),
   "presets/enforce.json": () =>
     JSON.stringify(Object.fromEntries(rules.map(({ name, level }) => [name, level])), null, 2),
+  // Rules of low severity are guesses, or say what could not be read.
+  "presets/strict.json": () =>
+    JSON.stringify(
+      Object.fromEntries(
+        rules.map(({ name, severity }) => [
+          name,
+          severity === "low" ? "advisory" : { enforcementLevel: "mandatory", enforceNew: true },
+        ]),
+      ),
+    ),
 };
 
 for (const [name, generate] of Object.entries(files)) {

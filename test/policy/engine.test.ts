@@ -48,6 +48,12 @@ test("the roll-out preset reports the same and blocks nothing", async () => {
   expect(exitCode).toBe(0);
 });
 
+test("new rules and new findings block only under the strict preset", async () => {
+  const at = (level: string) => [`${level} cluster-keys-stay-private`, `${level} no-anonymous-access`];
+  expect(await preview(["k3s"], "enforce.json")).toMatchObject({ exitCode: 0, findings: at("advisory") });
+  expect(await preview(["k3s"], "strict.json")).toMatchObject({ failed: true, findings: at("mandatory") });
+});
+
 test("an exemption lets a preview pass, and is shown", async () => {
   const exemptions = [{ resource: "w*", reason: "Until the rebuild", expires: "2999-01-01" }];
   const { exitCode, output } = await preview(["sharedKey"], { "node-identity-unique": { exemptions } });

@@ -99,6 +99,13 @@ describeRule("join-verifies-ca", {
   failsIfNewIsEnforced: { "a scheduled join": [remote(`echo "@reboot ${UNSAFE_JOIN}" | crontab -`), "trusts whoever"] },
 });
 
+test("a scheduled job that is too large to follow is named, and blocks nothing", async () => {
+  const loops = `for a in ${"x ".repeat(300)}; do for b in ${"x ".repeat(300)}; do :; done; done`;
+  expect(await judge(remote(`echo '@reboot ${loops}; ${JOIN}' | crontab -`))).toMatchObject([
+    { rule: "script-visible", level: "advisory" },
+  ]);
+});
+
 test("a plain join is told apart from one that leaves a token file", async () => {
   const messageOf = async (script: string) => (await judge(remote(script)))[0].message;
   expect(await messageOf(JOIN)).toMatch(/kubeadm's own file.* Fix: Before the join, add: trap/);

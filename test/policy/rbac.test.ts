@@ -1,4 +1,4 @@
-import { kubernetes, remote, resource } from "./support/fixtures";
+import { remote, resource } from "./support/fixtures";
 import { describeRule, judge, unknown } from "./support/judge";
 import { account, allow, apiVersion, bind, group, role, user } from "./support/rbac";
 

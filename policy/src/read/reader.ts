@@ -1,4 +1,4 @@
-import { LimitExceeded, enforce } from "../core/limits";
+import { LimitExceeded, enforce, limits } from "../core/limits";
 import type { Resource } from "../core/resource";
 import { type Fields, UNKNOWN, isFields, text as textOf } from "../core/values";
 import { Machine, type Trace } from "../shell/machine";
@@ -50,6 +50,8 @@ export class Reader {
   /** The scripts of a MIME message, until its cloud-config has written its files. */
   private pendingScripts: string[] = [];
   private steps = 0;
+  /** Counted apart, so that a cron job cannot push a stack that passed over the limit. */
+  private scheduledSteps = 0;
   private embeddedBytes = 0;
   private isAzure = false;
 
@@ -207,9 +209,12 @@ export class Reader {
   private runScheduled({ scheduled, written }: Trace, position: Position): void {
     if (scheduled.length === 0) return;
     const files = new Map(written.flatMap(({ path, text }) => (path ? [[path, text]] : [])));
-    const { trace, error } = traceJob({ scripts: scheduled, files, later: true });
-    this.contents.scheduled.push({ ...position, ...trace });
-    if (error) trace.unreadable.push({ hints: scheduled.join(" ") });
+    const result =
+      this.scheduledSteps > limits.steps.value ? undefined : traceJob({ scripts: scheduled, files, later: true });
+    this.scheduledSteps += result?.steps ?? 0;
+    const { trace } = result ?? new Machine();
+    const unread = !result || result.error ? [{ hints: scheduled.join(" ") }] : [];
+    this.contents.scheduled.push({ ...position, ...trace, unreadable: [...trace.unreadable, ...unread] });
   }
 
   private isNew(text: string, { channel, derived, commandLine }: Position): boolean {

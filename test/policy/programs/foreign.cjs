@@ -20,6 +20,10 @@ const parts = {
       stdin: key("secret").privateKeyPem,
       create: pulumi.secret("kubeadm join cp:6443 --token k7x2qm.w9d4hz1rb6tj3vfy"),
     }),
+  k3s: () =>
+    new pulumi.ComponentResource("shop:index:Machine", "k3s", {
+      userData: "k3s server --write-kubeconfig-mode 644 --kube-apiserver-arg anonymous-auth=true",
+    }),
   // A component of a chart's type stands in for one, whose provider needs Helm's files.
   chart() {
     const parent = new pulumi.ComponentResource("kubernetes:helm.sh/v3:Chart", "backup");
