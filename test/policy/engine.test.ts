@@ -38,7 +38,7 @@ const BROKEN = [
 test("unknown values beside a fault do not soften it", async () => {
   const { exitCode, findings, output } = await preview(["masters", "sharedKey", "join"], "enforce.json");
   expect(findings).toEqual(BROKEN.map((rule) => `mandatory ${rule}`));
-  expect(output).not.toMatch(/can't run|0123456789abcdef/);
+  expect(output).not.toMatch(/can't run|w9d4hz1rb6tj3vfy/);
   expect(exitCode).not.toBe(0);
 });
 
@@ -48,11 +48,30 @@ test("the roll-out preset reports the same and blocks nothing", async () => {
   expect(exitCode).toBe(0);
 });
 
+test("new rules and new findings block only under the strict preset", async () => {
+  const at = (level: string) => [`${level} cluster-keys-stay-private`, `${level} no-anonymous-access`];
+  expect(await preview(["k3s"], "enforce.json")).toMatchObject({ exitCode: 0, findings: at("advisory") });
+  expect(await preview(["k3s"], "strict.json")).toMatchObject({ failed: true, findings: at("mandatory") });
+});
+
 test("an exemption lets a preview pass, and is shown", async () => {
   const exemptions = [{ resource: "w*", reason: "Until the rebuild", expires: "2999-01-01" }];
   const { exitCode, output } = await preview(["sharedKey"], { "node-identity-unique": { exemptions } });
   expect(output).toContain("Exempt until 2999-01-01 (Until the rebuild)");
   expect(exitCode).toBe(0);
+});
+
+test("an exemption within a chart covers that chart alone", async () => {
+  const exempting = (within: string) => ({
+    "rbac-no-full-wildcard": { exemptions: [{ resource: "*", within, reason: "It restores", expires: "2999-01-01" }] },
+  });
+  const blocked = await preview(["chart"], exempting("other"));
+  expect(blocked.findings).toEqual(["mandatory rbac-no-full-wildcard"]);
+  expect(blocked.output).toContain('{"resource":"restorer","within":"backup"');
+  expect(await preview(["chart"], exempting("backup"))).toMatchObject({
+    exitCode: 0,
+    findings: ["advisory rbac-no-full-wildcard"],
+  });
 });
 
 test("misspelt rules and options are errors, even where no resource needs them", async () => {

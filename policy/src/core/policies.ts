@@ -1,5 +1,6 @@
 import type { Policies, Policy, ReportViolation, ResourceValidation, StackValidation } from "@pulumi/policy";
-import { exemptionFor, hasLapsed } from "./exemptions";
+import { chartHint, exemptionFor, hasLapsed } from "./exemptions";
+import { Lineage } from "./lineage";
 import { type Options, configSchemaOf, parseOptions } from "./options";
 import { type Resource, readResource } from "./resource";
 import type { Context, Finding, Rule } from "./rule";
@@ -39,14 +40,14 @@ function describe(rule: Rule): Policy {
 function violationOf(rule: Rule, resource: Resource, finding: Finding, options: Options): Parameters<ReportFinding>[0] {
   const place = finding.at ? `${resource.name} (${finding.at})` : resource.name;
   let message = `${place}: ${finding.cause} Fix: ${finding.fix ?? rule.fix}`;
-  let advisory = finding.advisory;
+  let advisory = finding.advisory || (finding.isNew && !options.enforceNew);
   const exemption = exemptionFor(resource, options.exemptions);
   if (exemption && hasLapsed(exemption)) {
     message += ` Its exemption ended on ${exemption.expires}.`;
   } else if (exemption) {
     message = `Exempt until ${exemption.expires} (${exemption.reason}): ${message}`;
     advisory = true;
-  }
+  } else if (!advisory && rule.level === "mandatory") message += chartHint(resource);
   return {
     message: message.replace(/\p{Cc}+/gu, " "),
     urn: resource.urn,
@@ -57,6 +58,7 @@ function violationOf(rule: Rule, resource: Resource, finding: Finding, options: 
 /** Turns rules into CrossGuard policies. They share what they learn, so use one result for one run. */
 export function toPolicies(rules: readonly Rule[]): Policies {
   const inputs = new Map<string, Resource>();
+  const lineage = new Lineage();
   const resourceReading = new SharedRead<Resource>();
   const stackReading = new SharedRead<Stack>();
 
@@ -83,6 +85,7 @@ export function toPolicies(rules: readonly Rule[]): Policies {
     const validateResource: ResourceValidation = async (args, to) => {
       const context = contextOf(args);
       const resource = await resourceReading.get(args.urn, rule, () => readResource(args));
+      resource.ancestors ??= lineage.add(resource.urn, args.opts?.parent);
       inputs.set(resource.urn, resource);
       reported.delete(resource.urn);
       for (const finding of rule.check?.(resource, context) ?? []) report(to, resource, finding, context);

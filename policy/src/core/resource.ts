@@ -23,6 +23,8 @@ export interface RawResource {
 export interface Resource extends RawResource {
   /** Set when some properties were left unread. */
   exceeded?: LimitExceeded;
+  /** The URNs of its parent, its parent's parent and so on. */
+  ancestors?: string[];
 }
 
 export async function readResource({ urn, type, name, props }: RawResource): Promise<Resource> {

@@ -18,8 +18,18 @@ const parts = {
     new command.remote.Command("join", {
       connection: { host: "127.0.0.1" },
       stdin: key("secret").privateKeyPem,
-      create: pulumi.secret("kubeadm join cp:6443 --token abcdef.0123456789abcdef"),
+      create: pulumi.secret("kubeadm join cp:6443 --token k7x2qm.w9d4hz1rb6tj3vfy"),
     }),
+  k3s: () =>
+    new pulumi.ComponentResource("shop:index:Machine", "k3s", {
+      userData: "k3s server --write-kubeconfig-mode 644 --kube-apiserver-arg anonymous-auth=true",
+    }),
+  // A component of a chart's type stands in for one, whose provider needs Helm's files.
+  chart() {
+    const parent = new pulumi.ComponentResource("kubernetes:helm.sh/v3:Chart", "backup");
+    const role = { kind: "ClusterRole", rules: [{ apiGroups: ["*"], resources: ["*"], verbs: ["*"] }] };
+    new pulumi.ComponentResource("shop:index:Object", "restorer", role, { parent });
+  },
   awkward() {
     let deep = {};
     for (let level = 0; level < 300; level++) deep = { deep };
