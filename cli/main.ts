@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command } from "commander";
+import { auditCommand } from "./audit";
 import { backupCommand } from "./backup";
 import { blastRadiusCommand } from "./blast-radius";
 import { breakGlassCommand } from "./break-glass";
@@ -13,7 +14,9 @@ import { restoreCommand } from "./restore";
 import { statusCommand } from "./status";
 import { verifyCommand } from "./verify";
 
-const program = new Command("bulkhead").description("check, back up and try out clusters that Bulkhead builds");
+const program = new Command("bulkhead").description(
+  "check, back up and try out clusters that Bulkhead builds, and audit any other",
+);
 const commands = [
   initCommand,
   checkCommand,
@@ -21,6 +24,7 @@ const commands = [
   logsCommand,
   verifyCommand,
   blastRadiusCommand,
+  auditCommand,
   reportCommand,
   backupCommand,
   restoreCommand,

@@ -45,12 +45,24 @@ function report(graph: Graph, verdicts: Verdicts, only: string | undefined): Bla
   return { nodes, reviews: verdicts.tally };
 }
 
-async function confirmed<T>(ask: Reviewer, work: (verdicts: Verdicts) => T): Promise<T> {
-  const verdicts = new Verdicts();
+function workersPaths(graph: Graph, verdicts: Verdicts): Map<string, Path[]> {
+  const edgesFrom = unrefused(graph, verdicts);
+  const finder = new PathFinder(edgesFrom, verdicts, "cluster");
+  const workers = [...graph.cluster.nodes].filter(([, node]) => !isControlPlane(node));
+  return new Map(workers.map(([name]) => [name, finder.pathsOf(liveOrigin(name, graph, edgesFrom))]));
+}
+
+/** Asks nothing in a round that has more than `most` questions. */
+async function confirmed<T>(
+  ask: Reviewer,
+  work: (verdicts: Verdicts) => T,
+  verdicts = new Verdicts(),
+  most = Infinity,
+): Promise<T> {
   for (let round = 0; ; round++) {
     const result = work(verdicts);
     const questions = verdicts.takeQuestions();
-    if (questions.length === 0 || round === MOST_ROUNDS) return result;
+    if (questions.length === 0 || questions.length > most || round === MOST_ROUNDS) return result;
     const answers = await ask(questions);
     questions.forEach((question, index) => verdicts.record(question, answers[index]!));
   }
@@ -69,10 +81,12 @@ export function analyseAndConfirm(objects: ClusterObjects, ask: Reviewer, node?:
 /** Each worker's paths to the whole cluster, confirmed. It asks far less than a whole report does. */
 export function pathsToCluster(objects: ClusterObjects, ask: Reviewer): Promise<Map<string, Path[]>> {
   const graph = new Graph(objects);
-  const workers = objects.nodes.filter((node) => !isControlPlane(node)).map(({ metadata }) => metadata.name);
-  return confirmed(ask, (verdicts) => {
-    const edgesFrom = unrefused(graph, verdicts);
-    const finder = new PathFinder(edgesFrom, verdicts, "cluster");
-    return new Map(workers.map((name) => [name, finder.pathsOf(liveOrigin(name, graph, edgesFrom))]));
-  });
+  return confirmed(ask, (verdicts) => workersPaths(graph, verdicts));
+}
+
+/** A whole report with every path to the cluster confirmed, and the rest too if it has at most `most` questions. */
+export async function analyseWithin(objects: ClusterObjects, ask: Reviewer, most: number): Promise<BlastReport> {
+  const [graph, verdicts] = [new Graph(objects), new Verdicts()];
+  await confirmed(ask, () => workersPaths(graph, verdicts), verdicts);
+  return confirmed(ask, () => report(graph, verdicts, undefined), verdicts, most);
 }

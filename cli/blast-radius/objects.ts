@@ -20,6 +20,7 @@ export interface Taint {
 
 export interface Node extends ApiObject {
   spec?: { taints?: Taint[] };
+  status?: { addresses?: { type: string; address: string }[] };
 }
 
 export interface Reference {
@@ -28,6 +29,8 @@ export interface Reference {
 }
 
 export interface Container {
+  command?: string[];
+  args?: string[];
   env?: { valueFrom?: { secretKeyRef?: Reference } }[];
   envFrom?: { secretRef?: Reference }[];
   securityContext?: {

@@ -23,7 +23,7 @@ export interface Holder {
 
 const AUTHENTICATED = "system:authenticated";
 const EVERYTHING: Permission = { groups: ["*"], resources: ["*"], verbs: ["*"] };
-const ofInterest: Action[] = [
+const ofPowers: Action[] = [
   ...Object.values(powers).map(({ actions }) => actions),
   ...Object.values(companions),
 ].flat();
@@ -63,7 +63,7 @@ export function reviewOf(identity: Identity, action: Action, scope: string, name
   };
 }
 
-const permissionsOf = (role: Role | undefined): Permission[] =>
+const permissionsOf = (role: Role | undefined, ofInterest: Action[]): Permission[] =>
   (role?.rules ?? [])
     .map(({ apiGroups = [], resources = [], verbs, resourceNames }) => ({
       groups: apiGroups,
@@ -73,10 +73,10 @@ const permissionsOf = (role: Role | undefined): Permission[] =>
     }))
     .filter((permission) => allowsAny(permission, ofInterest));
 
-/** Gives each asset's rights under RBAC, less those that no power needs. */
-export function holdersIn(objects: ClusterObjects): (asset: Asset) => Holder {
+/** Gives each asset's rights under RBAC, less those that allow none of the actions. */
+export function holdersIn(objects: ClusterObjects, ofInterest = ofPowers): (asset: Asset) => Holder {
   const roles = new Map([...objects.roles, ...objects.clusterroles].map((role) => [qualified(role), role]));
-  const permissionsIn = memoize(permissionsOf);
+  const permissionsIn = memoize((role: Role | undefined) => permissionsOf(role, ofInterest));
   const rightsFrom = (kind: string, name: string, scope: string, grant: string): Right[] => {
     const role = roles.get(kind === "Role" ? `${scope}/${name}` : name);
     return permissionsIn(role).map((permission) => ({ permission, scope, grant }));

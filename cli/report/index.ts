@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { findCompanion, howToInstall } from "../companions";
 import type { NamedStack } from "../pulumi";
+import { writeOutput } from "../output";
 import { announceStack, findStack, type StackOptions, withStackOptions } from "../stack";
 import { describeChanges } from "./changes";
 import { readRules, toFindings } from "./findings";
@@ -69,8 +70,8 @@ async function reportOn(stack: NamedStack, project: Project | undefined, options
 
   const markdown = toMarkdown(result);
   process.stdout.write(markdown);
-  write(options.markdown, markdown);
-  write(options.sarif, `${JSON.stringify(toSarif(result, sourceFile(project, stack.name)), null, 2)}\n`);
+  writeOutput(options.markdown, markdown);
+  writeOutput(options.sarif, `${JSON.stringify(toSarif(result, sourceFile(project, stack.name)), null, 2)}\n`);
   if (!result.passed) process.exitCode = 1;
 }
 
@@ -78,10 +79,4 @@ async function reportOn(stack: NamedStack, project: Project | undefined, options
 function sourceFile(project: Project | undefined, stack: string): string {
   const file = project && [project.configFile(stack), project.file].find((candidate) => fs.existsSync(candidate));
   return path.relative(".", file ?? "Pulumi.yaml");
-}
-
-function write(file: string | undefined, text: string): void {
-  if (file === undefined) return;
-  fs.mkdirSync(path.dirname(file), { recursive: true });
-  fs.writeFileSync(file, text);
 }

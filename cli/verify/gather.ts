@@ -26,7 +26,7 @@ export interface GatherOptions {
 
 const asError = (error: unknown): Error => (error instanceof Error ? error : new Error(String(error)));
 
-async function observe(remote: Remote, { script, settings }: Run, seconds: number): Promise<Observation> {
+export async function observe(remote: Remote, { script, settings }: Run, seconds: number): Promise<Observation> {
   try {
     const result = await withDeadline(remote.run(script, settings), seconds);
     return result.exitCode === 0

@@ -3,7 +3,7 @@ import { counted, type Status } from "./check";
 import { sampleOf } from "./facts";
 import type { CheckResult, Report } from "./judge";
 
-const labels: Record<Status, string> = {
+export const labels: Record<Status, string> = {
   fail: "FAIL",
   unknown: "NOT RUN",
   warn: "warning",

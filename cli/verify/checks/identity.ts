@@ -53,6 +53,11 @@ function distinctKeys(evidence: Evidence): Finding[] {
   ];
 }
 
+export function ownSubject(subject: string, node: string): Finding {
+  const parts = subject.split(",").sort().join(",");
+  return parts === `CN=system:node:${node},O=system:nodes` ? pass() : fail(`its kubelet is ${subject}`);
+}
+
 export const identityChecks: Check[] = [
   { id: "distinct-keys", guarantee: 1, title: "No two nodes share a key", judge: distinctKeys },
   {
@@ -62,8 +67,7 @@ export const identityChecks: Check[] = [
     judge: (evidence) =>
       onNodes(evidence, (facts, { name }) => {
         const [subject = ""] = facts.fields("credential");
-        const parts = subject.split(",").sort().join(",");
-        return parts === `CN=system:node:${name},O=system:nodes` ? pass() : fail(`its kubelet is ${subject}`);
+        return ownSubject(subject, name);
       }),
   },
   {

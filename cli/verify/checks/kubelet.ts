@@ -28,6 +28,20 @@ function unprivilegedCaller(answer: Answer): Finding {
   return answer.status === 403 ? pass() : unknown(`its kubelet gave an unprivileged caller ${describe(answer)}`);
 }
 
+function readOnlyPort([status, port]: string[]): Finding {
+  return status === "200" ? fail(`its kubelet's read-only port ${port} is open`) : pass();
+}
+
+/** Judges probes/kubelet.sh. Each call stands alone, so that one that could not be made hides no other. */
+export function strangersAtKubelet(facts: Facts): [anonymous: Finding, unprivileged: Finding, readOnly: Finding] {
+  const judged = (judge: () => Finding): Finding => given(facts, judge)[0]!;
+  return [
+    judged(() => anonymousCaller(facts.answer("kubelet-anonymous"))),
+    judged(() => unprivilegedCaller(facts.answer("kubelet-unprivileged"))),
+    judged(() => readOnlyPort(facts.fields("kubelet-read-only"))),
+  ];
+}
+
 function servingCertificate(facts: Facts): Finding {
   const [exitCode] = facts.fields("kubelet-certificate");
   if (exitCode === UNTRUSTED) return fail("its kubelet's certificate does not verify against the cluster's CA");
@@ -48,15 +62,7 @@ export const kubeletChecks: Check[] = [
     id: "kubelet-callers",
     guarantee: 5,
     title: "The kubelet refuses strangers",
-    judge: (evidence) =>
-      onNodes(evidence, (facts) => [
-        ...given(facts, () => anonymousCaller(facts.answer("kubelet-anonymous"))),
-        ...given(facts, () => unprivilegedCaller(facts.answer("kubelet-unprivileged"))),
-        ...given(facts, () => {
-          const [status, port] = facts.fields("kubelet-read-only");
-          return status === "200" ? fail(`its kubelet's read-only port ${port} is open`) : pass();
-        }),
-      ]),
+    judge: (evidence) => onNodes(evidence, strangersAtKubelet),
   },
   {
     id: "kubelet-certificates",

@@ -3,7 +3,7 @@ import { type Check, counted, fail, type Finding, given, onNodes, pass, REPAIR, 
 import type { Evidence } from "../evidence";
 import { type Facts, NotObserved } from "../facts";
 
-function surveyOf(facts: Facts, account: string): Survey {
+export function surveyOf(facts: Facts, account: string): Survey {
   const [, exitCode, ...lines] = facts.all("survey").find(([name]) => name === account) ?? [];
   if (exitCode !== "0") throw new NotObserved(`${account} could not be surveyed: ${lines.at(-1) || "no result"}`);
   // A field cannot hold the tab that follows a line's first word.
@@ -25,18 +25,22 @@ function onAccounts(
   return findings.length > 0 ? findings : [unused("the stack manages no account")];
 }
 
-function exactKeys({ accountExists, keyDigests, files }: Survey, account: string, lines: string[]): Finding {
-  if (!accountExists) return lines.length === 0 ? pass() : fail(`there is no account ${account}`);
+/** How an account's keys differ from the lines that `source` declares, if they do. */
+export function keyFaults({ keyDigests, files }: Survey, lines: string[], source: string): string | undefined {
   const [declared, present] = [new Set(lines.map(lineDigest)), new Set(keyDigests)];
   const extra = [...present].filter((digest) => !declared.has(digest)).length;
   const missing = [...declared].filter((digest) => !present.has(digest)).length;
   const faults = [
-    ...(extra > 0 ? [`has ${counted(extra, "key")} that the stack does not declare`] : []),
+    ...(extra > 0 ? [`has ${counted(extra, "key")} that ${source} does not declare`] : []),
     ...(missing > 0 ? [`lacks ${counted(missing, "declared key")}`] : []),
   ];
-  return faults.length === 0
-    ? pass()
-    : fail(`${account} ${faults.join(" and ")}, in ${files.join(" or ")}. Run ${REPAIR}`);
+  return faults.length > 0 ? `${faults.join(" and ")}, in ${files.join(" or ")}` : undefined;
+}
+
+function exactKeys(survey: Survey, account: string, lines: string[]): Finding {
+  if (!survey.accountExists) return lines.length === 0 ? pass() : fail(`there is no account ${account}`);
+  const faults = keyFaults(survey, lines, "the stack");
+  return faults ? fail(`${account} ${faults}. Run ${REPAIR}`) : pass();
 }
 
 export const sshKeyChecks: Check[] = [

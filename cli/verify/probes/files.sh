@@ -66,7 +66,7 @@ inspect() {
   [[ $text == *'PRIVATE KEY'* ]] || return 0
   for id in $(private_key_ids "$text"); do
     [[ $ENROLMENT_KEYS != *"$id"* ]] || echo "bootstrap $shown"
-    [[ $CA_KEY != "$id" ]] || echo "ca-key $shown"
+    [[ $CA_KEY != *"$id"* ]] || echo "ca-key $shown"
   done
 }
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Calls this node's own kubelet as a caller with no rights would. Settings: ADDRESS.
+# Calls this node's own kubelet as a caller with no rights would. Settings: ADDRESS, and perhaps KUBELET_CONF.
 status_only=(-o /dev/null -w '%{http_code}')
 
 anonymously() {
@@ -13,7 +13,7 @@ try_anonymous_caller() {
 # A node's credential is valid, and has no right to the kubelet API.
 try_unprivileged_caller() {
   local code
-  use_kubeconfig /etc/kubernetes/kubelet.conf || return
+  use_kubeconfig "${KUBELET_CONF:-/etc/kubernetes/kubelet.conf}" || return
   code=$(curl_as_client --connect-timeout 10 --insecure "${status_only[@]}" "https://$ADDRESS:10250/pods")
   fact kubelet-unprivileged "$code"
 }

@@ -1,0 +1,57 @@
+// An API server's flags, as its static pod shows them.
+import { isControlPlane } from "../blast-radius/cluster";
+import type { Pod } from "../blast-radius/objects";
+import { hasEnded, isMirror } from "../blast-radius/pods";
+import { Gap, type Observed } from "./gap";
+import type { Lists } from "./lists";
+
+/** Each use of a flag, in order. One with no value is "true". */
+export type Flags = (name: string) => string[];
+
+export interface ApiServer {
+  node?: string;
+  flags: Observed<Flags>;
+}
+
+const PROGRAM = /(^|\/)kube-apiserver$/;
+
+/** Kubernetes takes `--a=b`, `--a b` and `_` for `-`. */
+export const flagsIn =
+  (words: string[]): Flags =>
+  (name) =>
+    words.flatMap((word, index) => {
+      const [, given, value] = /^--([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
+      if (given?.replaceAll("_", "-") !== name) return [];
+      const next = words[index + 1];
+      return value ?? (next === undefined || next.startsWith("-") ? "true" : next);
+    });
+
+/** The members of a list flag, which add up over its uses. */
+export const listed = (flags: Flags, name: string): string[] =>
+  flags(name).flatMap((value) => value.split(",").map((member) => member.trim()));
+
+function commandOf({ spec }: Pod): string[] | undefined {
+  return (spec.containers ?? [])
+    .map(({ command = [], args = [] }) => [...command, ...args])
+    .find((words) => words.some((word) => !word.startsWith("-") && PROGRAM.test(word)));
+}
+
+const hidden = (what: string): Gap =>
+  new Gap(what, "Read its flags where it runs. A managed control plane shows them to nobody.");
+
+/** One for each control plane. Any worker can make a mirror pod of that name, so those count for nothing. */
+export function apiServersIn({ nodes, pods }: Lists): ApiServer[] {
+  if (nodes instanceof Gap) return [{ flags: nodes }];
+  if (pods instanceof Gap) return [{ flags: pods }];
+  const statics = pods.filter((pod) => pod.metadata.namespace === "kube-system" && isMirror(pod) && !hasEnded(pod));
+  const servers = nodes.filter(isControlPlane).map(({ metadata: { name: node } }) => {
+    const words = statics
+      .filter(({ spec }) => spec.nodeName === node)
+      .map(commandOf)
+      .find(Boolean);
+    return { node, flags: words ? flagsIn(words) : hidden("no static pod shows its API server's flags") };
+  });
+  return servers.length > 0
+    ? servers
+    : [{ flags: hidden("no Node is a control plane, so no API server shows its flags") }];
+}

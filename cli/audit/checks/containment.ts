@@ -1,0 +1,60 @@
+import { isControlPlane } from "../../blast-radius/cluster";
+import { groupBy, sortedSet } from "../../blast-radius/collections";
+import type { NodeReport } from "../../blast-radius/report";
+import { chainOf, reachInWords } from "../../blast-radius/text";
+import { fail, pass, unused, warn } from "../../verify/check";
+import { sampleOf } from "../../verify/facts";
+import { type Check, factsNamed, type Finding, notChecked, on, onHosts } from "../check";
+import type { Evidence } from "../evidence";
+import { ifSeen, need } from "../gap";
+
+/** Its worst path. The report's blast radius has them all. */
+function wayOut({ name, paths: [worst] }: NodeReport): Finding[] {
+  if (!worst || worst.leadsTo === "workloads") return [pass()];
+  const notes = [worst.waits && ", after a wait", !worst.confirmed && ", not confirmed"].filter(Boolean).join("");
+  const chain = `to ${reachInWords[worst.leadsTo]}${notes}: ${chainOf(worst).join("; ")}`;
+  return on(name, { ...warn(chain), fix: worst.fix });
+}
+
+function workersStayPut({ radius }: Evidence): Finding[] {
+  const { report, gaps } = need(radius);
+  const workers = report.nodes.filter(({ controlPlane, lostAt }) => !controlPlane && lostAt === undefined);
+  return workers.length > 0 ? [...workers.flatMap(wayOut), ...gaps.map(notChecked)] : [unused("there is no worker")];
+}
+
+/** A control plane has the cluster already, so only a worker's keys count. */
+function keysToOtherNodes(evidence: Evidence): Finding[] {
+  const controlPlanes = (ifSeen(evidence.lists.nodes) ?? [])
+    .filter(isControlPlane)
+    .map(({ metadata }) => metadata.name);
+  const doors = groupBy(factsNamed(evidence, "admits-key"), ({ fields: [key] }) => key);
+  return onHosts(evidence, (facts, { name }) => {
+    facts.fields("logins-read");
+    const held = controlPlanes.includes(name) ? [] : facts.all("holds-key");
+    const opening = held.flatMap(([key = "", file]) => {
+      const logins = (doors.get(key) ?? []).flatMap(({ node, fields }) =>
+        node === name ? [] : `${fields[1]}@${node}`,
+      );
+      return logins.length > 0 ? fail(`${file} is authorized for ${sampleOf(sortedSet(logins)).text}`) : [];
+    });
+    return [pass(), ...opening];
+  });
+}
+
+export const containmentChecks: Check[] = [
+  {
+    id: "blast-radius",
+    title: "No worker leads to another node",
+    severity: "high",
+    fix: "Narrow the first right in the path, or keep that workload on nodes of its own.",
+    judge: workersStayPut,
+  },
+  {
+    id: "node-logins",
+    title: "No worker holds another node's SSH key",
+    severity: "critical",
+    fix: "Delete the private key, and take its public half out of every authorized_keys.",
+    needsHosts: true,
+    judge: keysToOtherNodes,
+  },
+];

@@ -1,0 +1,67 @@
+// Runs the probes on the hosts of an inventory.
+import net from "node:net";
+import pLimit from "p-limit";
+import type { Node } from "../blast-radius/objects";
+import { cliScript } from "../remote/scripts";
+import { sshRemote } from "../remote/ssh";
+import type { Facts } from "../verify/facts";
+import { observe } from "../verify/gather";
+import { probeScript } from "../verify/runs";
+import { Gap, type Observed } from "./gap";
+import type { ListedHost } from "./inventory";
+
+export interface HostEvidence extends Omit<ListedHost, "access"> {
+  facts: Observed<Facts>;
+}
+
+/** What the probes need to know from the API. */
+export interface Briefing {
+  nodes: Node[];
+  /** The ids of the keys that sign the API's clients. */
+  caKeys: string[];
+  /** The static token file of a node's API server. */
+  tokenFileOn(node: string): string | undefined;
+}
+
+/** Those of `verify` that hold for any host, and then the audit's own. */
+export const hostScript = (): string =>
+  probeScript(
+    ["files", "accounts"],
+    [
+      cliScript("audit/probes/kubelet-client.sh"),
+      ...["audit/probes/credential", "verify/probes/kubelet", "audit/probes/static-tokens", "audit/probes/logins"].map(
+        (probe) => `(\n${cliScript(`${probe}.sh`)}\n) 2>/dev/null`,
+      ),
+    ],
+  );
+
+/** SSH may reach a host at an address that the host itself does not have. */
+function kubeletAddress(node: Node | undefined): string {
+  const address = node?.status?.addresses?.find(({ type }) => type === "InternalIP")?.address ?? "";
+  if (net.isIPv6(address)) return `[${address}]`;
+  return net.isIPv4(address) ? address : "127.0.0.1";
+}
+
+export function probeHosts(
+  hosts: ListedHost[],
+  { nodes, caKeys, tokenFileOn }: Briefing,
+  { parallel, timeout }: { parallel: number; timeout: number },
+): Promise<HostEvidence[]> {
+  const script = hostScript();
+  async function probe({ name, access, authorizedKeys }: ListedHost): Promise<HostEvidence> {
+    const settings = {
+      ADDRESS: kubeletAddress(nodes.find(({ metadata }) => metadata.name === name)),
+      ACCOUNTS: Object.keys(authorizedKeys).join(" "),
+      CA_KEY: caKeys.join(" "),
+      ENROLMENT_KEYS: "",
+      TOKEN_FILE: tokenFileOn(name) ?? "",
+    };
+    const remote = sshRemote(access);
+    const observed = await observe(remote, { script, settings }, timeout).finally(() => remote.close());
+    if (!(observed instanceof Error)) return { name, authorizedKeys, facts: observed };
+    const fix = "Check its entry in the inventory. The account must be root, or have sudo with no password.";
+    return { name, authorizedKeys, facts: new Gap(observed.message.replace("the stack", "the inventory"), fix) };
+  }
+  const limit = pLimit(parallel);
+  return Promise.all(hosts.map((host) => limit(probe, host)));
+}
