@@ -4,16 +4,17 @@ import os from "node:os";
 import path from "node:path";
 import { stateDir } from "../lab/paths";
 import { pulumiToolchain } from "../lab/pulumi";
+import { audit } from "./audit";
 import { fifty, preview, small } from "./trials";
 
-const trials = { small, fifty, preview };
+const trials = { small, fifty, preview, audit };
 type Trial = keyof typeof trials;
 
 async function bench(names: Trial[]): Promise<void> {
   const file = path.join(stateDir, "bench.json");
-  const plugins = (await pulumiToolchain()).description;
+  const plugins = names.some((name) => name !== "audit") ? (await pulumiToolchain()).description : undefined;
   const results = { plugins, cores: os.availableParallelism() };
-  console.log(plugins);
+  if (plugins) console.log(plugins);
   for (const name of names) {
     const figures = await trials[name]();
     console.log(figures);

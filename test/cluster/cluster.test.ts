@@ -1,5 +1,7 @@
 import { createPublicKey } from "node:crypto";
+import path from "node:path";
 import { gunzipSync } from "node:zlib";
+import { auditOf, writeLabInventory } from "../support/audit";
 import { describeInLab, eventually, TestCluster } from "../support/cluster";
 import { expectHardened } from "../support/hardening";
 import { callApi, kubeletClient, privateKeys, requestCertificate, spellingsOf, stateOf } from "../support/inspect";
@@ -24,6 +26,14 @@ describeInLab("a cluster of three nodes", () => {
     expect(await cluster.readyNodes()).toEqual(nodes);
     await expectReach(cluster, "worker1", "worker2");
     expect(await cluster.kubectl("logs", "worker2")).toBe("worker2");
+  });
+
+  test("it audits clean, as a cluster that Bulkhead knows nothing of", async () => {
+    const inventory = writeLabInventory(path.join(cluster.stack.dir, "hosts.yaml"), cluster.config.nodes, { root: [] });
+    const kubeconfig = ["--kubeconfig", cluster.kubeconfigFile];
+    const { exitCode, said, report } = await auditOf(...kubeconfig, "--inventory", inventory, "--strict");
+    expect([exitCode, said, report.checks.filter(({ status }) => status !== "pass")]).toEqual([0, "", []]);
+    expect(await auditOf(...kubeconfig, "--allow-unchecked", "hosts", "--strict")).toMatchObject({ exitCode: 0 });
   });
 
   test("no two nodes share a key, and no kubelet uses one that Pulumi knows", async () => {

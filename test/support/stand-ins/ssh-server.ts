@@ -1,8 +1,10 @@
 import { spawn } from "node:child_process";
 import { generateKeyPairSync } from "node:crypto";
-import { once } from "node:events";
 import net from "node:net";
 import { Server, utils, type Connection, type ParsedKey, type Session } from "ssh2";
+import { listen } from "../../../bench/ports";
+
+export { freePort, listen } from "../../../bench/ports";
 
 export function ecdsaKey() {
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
@@ -10,19 +12,6 @@ export function ecdsaKey() {
   const parsed = utils.parseKey(sec1) as ParsedKey;
   const pkcs8 = privateKey.export({ type: "pkcs8", format: "pem" }) as string;
   return { sec1, pkcs8, parsed, line: `${parsed.type} ${parsed.getPublicSSH().toString("base64")}` };
-}
-
-export async function listen(server: net.Server | Server): Promise<number> {
-  server.listen(0, "127.0.0.1");
-  await once(server, "listening");
-  return (server.address() as net.AddressInfo).port;
-}
-
-export async function freePort(): Promise<number> {
-  const server = net.createServer();
-  const port = await listen(server);
-  server.close();
-  return port;
 }
 
 /** An SSH server on loopback that lets one key in, runs commands in `folder` and forwards to loopback. */

@@ -6,7 +6,7 @@ import { decryptFile, encryptFile } from "../../../cli/backup-age";
 import { UnreadableDatabase } from "../../../cli/backup-database";
 import { keyProblem, readContents } from "../../../cli/backup-keys";
 import { ageKey } from "../../support/age";
-import { etcdProgram } from "../../support/stand-ins/api-server";
+import { etcdProgram } from "../../../bench/api-server";
 import { freePort } from "../../support/stand-ins/ssh-server";
 import { temporaryFolder } from "./fixtures";
 

@@ -1,7 +1,7 @@
 import http from "node:http";
 import net from "node:net";
 import { isInstalled } from "../../../lab/setup/machine";
-import { startApiServer } from "../../support/stand-ins/api-server";
+import { startApiServer } from "../../../bench/api-server";
 import { ResourceStack } from "../../support/stand-ins/resource-stack";
 import { freePort, listen } from "../../support/stand-ins/ssh-server";
 
