@@ -6,6 +6,7 @@ import https from "node:https";
 import os from "node:os";
 import path from "node:path";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { cached } from "../lab/setup/cache";
 import { condaInstall } from "../lab/setup/download";
 import { kubernetesBinaries } from "../lab/tools";
@@ -118,7 +119,7 @@ export async function startApiServer(flags: Record<string, string> = {}): Promis
     void (await Promise.all(objects.map((object) => post(path, object))));
 
   while ((await kubectl("get --raw /readyz")).failed) {
-    const ended = await Promise.race([...servers, new Promise<undefined>((go) => setTimeout(go, 500))]);
+    const ended = await Promise.race([...servers, sleep(500, undefined)]);
     if (ended) throw await stop().then(() => new Error(ended.stderr));
   }
   return { port, kubeconfig, kubectl, create, stop };

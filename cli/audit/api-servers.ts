@@ -1,9 +1,8 @@
 // An API server's flags, as its static pod shows them.
-import { isControlPlane } from "../blast-radius/cluster";
 import type { Pod } from "../blast-radius/objects";
 import { hasEnded, isMirror } from "../blast-radius/pods";
 import { Gap, type Observed } from "./gap";
-import type { Lists } from "./lists";
+import { controlPlanesIn, type Lists } from "./lists";
 
 /** Each use of a flag, in order. One with no value is "true". */
 export type Flags = (name: string) => string[];
@@ -40,11 +39,12 @@ const hidden = (what: string): Gap =>
   new Gap(what, "Read its flags where it runs. A managed control plane shows them to nobody.");
 
 /** One for each control plane. Any worker can make a mirror pod of that name, so those count for nothing. */
-export function apiServersIn({ nodes, pods }: Lists): ApiServer[] {
+export function apiServersIn(lists: Lists): ApiServer[] {
+  const { nodes, pods } = lists;
   if (nodes instanceof Gap) return [{ flags: nodes }];
   if (pods instanceof Gap) return [{ flags: pods }];
   const statics = pods.filter((pod) => pod.metadata.namespace === "kube-system" && isMirror(pod) && !hasEnded(pod));
-  const servers = nodes.filter(isControlPlane).map(({ metadata: { name: node } }) => {
+  const servers = controlPlanesIn(lists).map((node) => {
     const words = statics
       .filter(({ spec }) => spec.nodeName === node)
       .map(commandOf)

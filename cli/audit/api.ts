@@ -1,4 +1,4 @@
-import type { IncomingMessage } from "node:http";
+import type { ClientRequest, IncomingMessage } from "node:http";
 import https from "node:https";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -34,14 +34,13 @@ interface Reply {
 
 async function send(url: string, options: https.RequestOptions, seconds: number, body?: string): Promise<Reply> {
   const signal = AbortSignal.timeout(seconds * 1000);
+  let request: ClientRequest | undefined;
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       // A proxy that never answers holds the request back from the signal.
       signal.addEventListener("abort", reject);
-      https
-        .request(url, { ...options, signal }, resolve)
-        .on("error", reject)
-        .end(body);
+      request = https.request(url, { ...options, signal }, resolve);
+      request.on("error", reject).end(body);
     });
     const { statusCode = 0, headers } = response;
     const bytes = await buffer(response);
@@ -49,6 +48,8 @@ async function send(url: string, options: https.RequestOptions, seconds: number,
     return { status: statusCode, retryAfter: Math.min(Number(headers["retry-after"]) || 1, 10), text };
   } catch (error) {
     const { code = "no answer" } = error as NodeJS.ErrnoException;
+    // A balancer may close an idle connection just as it is used again.
+    if (request?.reusedSocket && code === "ECONNRESET") return send(url, options, seconds, body);
     throw new ApiError(0, signal.aborted ? `no answer within ${seconds} s` : code);
   }
 }
@@ -63,8 +64,12 @@ export async function openApi(context: Context, seconds: number): Promise<Api> {
     for (let tries = 1; ; tries++) {
       const used = session;
       const options = await used;
+      // The question is whose credential this is, whomever the kubeconfig has it act as.
+      const own = Object.entries(options.headers ?? {}).filter(
+        ([name]) => !(path.endsWith("/selfsubjectreviews") && name.startsWith("Impersonate-")),
+      );
       const headers = {
-        ...options.headers,
+        ...Object.fromEntries(own),
         Accept: accept,
         "Accept-Encoding": "gzip",
         "Content-Type": "application/json",

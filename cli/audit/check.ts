@@ -20,6 +20,8 @@ export interface Check {
   fix: string;
   /** No API shows it. */
   needsHosts?: true;
+  /** Checks whose failure makes this one's answer too kind. */
+  assumes?: string[];
   /** May throw a `Gap`. */
   judge(evidence: Evidence): Finding[] | Promise<Finding[]>;
 }

@@ -1,5 +1,6 @@
 import type { Agent, RequestOptions } from "node:https";
 import { withDeadline } from "../verify/deadline";
+import { identityCheckFor, resolvingRemotely } from "../verify/kubeconfig";
 import type { Context } from "./kubeconfig";
 
 /** The library's errors quote what a plugin printed, which may be the credential. */
@@ -15,14 +16,15 @@ function explained(error: NodeJS.ErrnoException, { user: { exec } }: Context): E
 export async function signIn(context: Context, seconds: number): Promise<RequestOptions> {
   const { KubeConfig } = await import("@kubernetes/client-node");
   const { name, cluster, user } = context;
+  const proxyUrl = cluster["proxy-url"];
   const config = new KubeConfig();
-  const options: RequestOptions = {};
+  const options: RequestOptions = { checkServerIdentity: identityCheckFor(cluster) };
   const apply = async (): Promise<void> => {
     config.loadFromString(
       JSON.stringify({
         "current-context": name,
         contexts: [{ name, context: { cluster: name, user: name } }],
-        clusters: [{ name, cluster }],
+        clusters: [{ name, cluster: { ...cluster, "proxy-url": proxyUrl && resolvingRemotely(proxyUrl) } }],
         users: [{ name, user }],
       }),
     );

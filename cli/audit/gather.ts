@@ -57,7 +57,7 @@ export async function gather(api: Api, listed: ListedHost[] | undefined, options
   const apiServers = apiServersIn(lists);
   const tokenFileOn = (name: string): string | undefined =>
     ifSeen(apiServers.find(({ node }) => node === name)?.flags)?.("token-auth-file").at(-1);
-  const briefing = { nodes, caKeys: ifSeen(caKeys) ?? [], tokenFileOn };
+  const briefing = { nodes: ifSeen(lists.nodes), caKeys: ifSeen(caKeys) ?? [], tokenFileOn };
   const [kubelets, hosts] = await Promise.all([
     readKubelets(
       api,

@@ -16,15 +16,18 @@ export interface HostEvidence extends Omit<ListedHost, "access"> {
 
 /** What the probes need to know from the API. */
 export interface Briefing {
-  nodes: Node[];
+  /** Absent if they could not be listed. */
+  nodes?: Node[];
   /** The ids of the keys that sign the API's clients. */
   caKeys: string[];
   /** The static token file of a node's API server. */
   tokenFileOn(node: string): string | undefined;
 }
 
+const stranger = new Gap("the cluster has no Node of this name", "Name it as `kubectl get nodes` does.");
+
 /** Those of `verify` that hold for any host, and then the audit's own. */
-export const hostScript = (): string =>
+const hostScript = (): string =>
   probeScript(
     ["files", "accounts"],
     [
@@ -49,8 +52,11 @@ export function probeHosts(
 ): Promise<HostEvidence[]> {
   const script = hostScript();
   async function probe({ name, access, authorizedKeys }: ListedHost): Promise<HostEvidence> {
+    const node = nodes?.find(({ metadata }) => metadata.name === name);
+    // A misnamed control plane would be judged as a worker with another's certificate.
+    if (nodes && !node) return { name, authorizedKeys, facts: stranger };
     const settings = {
-      ADDRESS: kubeletAddress(nodes.find(({ metadata }) => metadata.name === name)),
+      ADDRESS: kubeletAddress(node),
       ACCOUNTS: Object.keys(authorizedKeys).join(" "),
       CA_KEY: caKeys.join(" "),
       ENROLMENT_KEYS: "",

@@ -1,7 +1,7 @@
 import { redact } from "../../components/plan/redact";
 import { distinctBy } from "../blast-radius/collections";
 import { printable } from "../blast-radius/text";
-import { type Guarantee, type Status, statuses } from "../verify/check";
+import { type Guarantee, type Status, statuses, warn } from "../verify/check";
 import { type Check, type Finding, notChecked } from "./check";
 import { bootstrapChecks } from "./checks/bootstrap";
 import { containmentChecks } from "./checks/containment";
@@ -11,6 +11,7 @@ import { kubeletChecks } from "./checks/kubelet";
 import { sshKeyChecks } from "./checks/ssh-keys";
 import type { Evidence } from "./evidence";
 import { Gap } from "./gap";
+import { controlPlanesIn } from "./lists";
 
 export const checks: Check[] = [
   ...identityChecks,
@@ -58,15 +59,35 @@ async function findingsOf(check: Check, evidence: Evidence): Promise<Finding[]> 
   }
 }
 
-async function run(check: Check, evidence: Evidence): Promise<CheckResult> {
+/** What lies on a control plane's disk gives a worker nothing. */
+function brokenAssumptions({ assumes = [] }: Check, found: Map<Check, Finding[]>, { lists }: Evidence): Finding[] {
+  const controlPlanes = controlPlanesIn(lists);
+  const broken = [...found].flatMap(([{ id, needsHosts }, findings]) => {
+    const counts = ({ status, node = "" }: Finding): boolean =>
+      status === "fail" && !(needsHosts && controlPlanes.includes(node));
+    return assumes.includes(id) && findings.some(counts) ? id : [];
+  });
+  if (broken.length === 0) return [];
+  return [
+    {
+      ...warn(`a worker may reach more than is shown, because of ${broken.join(", ")}`),
+      fix: "Put those right first.",
+    },
+  ];
+}
+
+function resultOf(check: Check, found: Finding[]): CheckResult {
   const { id, guarantee = null, title, severity } = check;
   const findings = distinctBy(
-    (await findingsOf(check, evidence)).map((found) => reported(found, check)),
-    (found) => JSON.stringify(found),
+    found.map((finding) => reported(finding, check)),
+    (finding) => JSON.stringify(finding),
   ).sort((a, b) => statuses.indexOf(a.status) - statuses.indexOf(b.status));
   const status = findings[0]?.status ?? "unused";
   return { id, guarantee, title, severity, status, findings: findings.filter(({ evidence }) => evidence !== "") };
 }
 
-export const judge = (evidence: Evidence): Promise<CheckResult[]> =>
-  Promise.all(checks.map((check) => run(check, evidence)));
+export async function judge(evidence: Evidence): Promise<CheckResult[]> {
+  const found = new Map<Check, Finding[]>();
+  for (const check of checks) found.set(check, await findingsOf(check, evidence));
+  return [...found].map(([check, own]) => resultOf(check, [...brokenAssumptions(check, found, evidence), ...own]));
+}

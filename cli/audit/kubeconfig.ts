@@ -25,6 +25,7 @@ const clusterSchema = z.looseObject({
   "certificate-authority-data": optional,
   "insecure-skip-tls-verify": z.boolean().nullish(),
   "proxy-url": optional,
+  "tls-server-name": optional,
 });
 const userSchema = z.looseObject({
   token: optional,

@@ -1,8 +1,9 @@
 // Lists the cluster's objects. Each list stands alone, so that one missing right costs only the checks that need it.
+import { isControlPlane } from "../blast-radius/cluster";
 import { LOST_LABEL } from "../blast-radius/lost";
 import { type ApiObject, type ClusterObjects, qualified, type Secret } from "../blast-radius/objects";
 import { type Api, ApiError } from "./api";
-import { attempt, type Observed } from "./gap";
+import { attempt, ifSeen, type Observed } from "./gap";
 
 const PAGE = 500;
 /** With no second choice, so that no server ever sends a Secret's data. */
@@ -78,6 +79,9 @@ export async function readLists(api: Api): Promise<Lists> {
   ]);
   return Object.fromEntries(await Promise.all(entries)) as Lists;
 }
+
+export const controlPlanesIn = ({ nodes }: Lists): string[] =>
+  (ifSeen(nodes) ?? []).filter(isControlPlane).map(({ metadata }) => metadata.name);
 
 export const readBootstrapTokens = (api: Api): Promise<Observed<Secret[]>> =>
   attempt("list secrets in kube-system", secretsOfType(api, SYSTEM, "bootstrap.kubernetes.io/token"));

@@ -13,9 +13,20 @@ const TIMEOUT_MS = 5_000;
 const decode = (data: string): string => Buffer.from(data, "base64").toString();
 
 /** kubectl leaves names to a SOCKS proxy to resolve, which this library does only for socks5h. */
+export const resolvingRemotely = (proxyUrl: string): string => proxyUrl.replace(/^socks5:/i, "socks5h:");
+
+/** Through a proxy, the agent would hold an IP address's certificate against "localhost". */
+export const identityCheckFor =
+  (cluster: { server: string; "tls-server-name"?: string }): typeof tls.checkServerIdentity =>
+  (_, certificate) =>
+    tls.checkServerIdentity(
+      cluster["tls-server-name"] ?? new URL(cluster.server).hostname.replace(/^\[|\]$/g, ""),
+      certificate,
+    );
+
 const agentFor = (proxyUrl: string, signal: AbortSignal): Agent =>
   /^socks5/i.test(proxyUrl)
-    ? new SocksProxyAgent(proxyUrl.replace(/^socks5:/i, "socks5h:"), { timeout: TIMEOUT_MS })
+    ? new SocksProxyAgent(resolvingRemotely(proxyUrl), { timeout: TIMEOUT_MS })
     : new HttpsProxyAgent(proxyUrl, { signal });
 
 /** Reads the exported kubeconfig and signs in with it: the only probe that runs on this machine. */
@@ -38,9 +49,7 @@ export async function tryKubeconfig(text: string, proxyOverride?: string): Promi
       cert: decode(certificate),
       key: decode(key),
       servername: cluster["tls-server-name"],
-      // Through a proxy, the agent would hold an IP address's certificate against "localhost".
-      checkServerIdentity: (_: string, certificate: tls.PeerCertificate) =>
-        tls.checkServerIdentity(cluster["tls-server-name"] ?? new URL(cluster.server).hostname, certificate),
+      checkServerIdentity: identityCheckFor(cluster),
       agent: proxyUrl ? agentFor(proxyUrl, signal) : false,
       signal,
     };

@@ -1,4 +1,3 @@
-import { isControlPlane } from "../../blast-radius/cluster";
 import { groupBy, sortedSet } from "../../blast-radius/collections";
 import type { NodeReport } from "../../blast-radius/report";
 import { chainOf, reachInWords } from "../../blast-radius/text";
@@ -6,7 +5,8 @@ import { fail, pass, unused, warn } from "../../verify/check";
 import { sampleOf } from "../../verify/facts";
 import { type Check, factsNamed, type Finding, notChecked, on, onHosts } from "../check";
 import type { Evidence } from "../evidence";
-import { ifSeen, need } from "../gap";
+import { need } from "../gap";
+import { controlPlanesIn } from "../lists";
 
 /** Its worst path. The report's blast radius has them all. */
 function wayOut({ name, paths: [worst] }: NodeReport): Finding[] {
@@ -24,9 +24,7 @@ function workersStayPut({ radius }: Evidence): Finding[] {
 
 /** A control plane has the cluster already, so only a worker's keys count. */
 function keysToOtherNodes(evidence: Evidence): Finding[] {
-  const controlPlanes = (ifSeen(evidence.lists.nodes) ?? [])
-    .filter(isControlPlane)
-    .map(({ metadata }) => metadata.name);
+  const controlPlanes = controlPlanesIn(evidence.lists);
   const doors = groupBy(factsNamed(evidence, "admits-key"), ({ fields: [key] }) => key);
   return onHosts(evidence, (facts, { name }) => {
     facts.fields("logins-read");
@@ -47,6 +45,10 @@ export const containmentChecks: Check[] = [
     title: "No worker leads to another node",
     severity: "high",
     fix: "Narrow the first right in the path, or keep that workload on nodes of its own.",
+    assumes: [
+      ...["node-authorizer", "node-restriction", "distinct-keys", "node-subjects", "ca-key"],
+      ...["bootstrap-files", "kubelet-callers", "masters-files", "node-logins"],
+    ],
     judge: workersStayPut,
   },
   {

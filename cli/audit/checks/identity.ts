@@ -1,5 +1,5 @@
 import { powers } from "../../../policy/src/rights/powers";
-import { ALL, isControlPlane } from "../../blast-radius/cluster";
+import { ALL } from "../../blast-radius/cluster";
 import { groupBy, sortedSet } from "../../blast-radius/collections";
 import { holdersIn, nodeIdentity, reviewOf } from "../../blast-radius/rights";
 import { counted, fail, noFiles, pass, unused } from "../../verify/check";
@@ -9,6 +9,7 @@ import { listed } from "../api-servers";
 import { type Check, factsNamed, type Finding, notChecked, on, onApiServers, onHosts } from "../check";
 import type { Evidence } from "../evidence";
 import { attempt, Gap, ifSeen, need } from "../gap";
+import { controlPlanesIn } from "../lists";
 import { objectsIn } from "../radius";
 import { REVIEWING } from "../reviews";
 import { rbacGaps } from "./rbac";
@@ -79,11 +80,12 @@ function distinctKeys(evidence: Evidence): Finding[] {
 
 function caKey(evidence: Evidence): Finding[] {
   if (evidence.hosts) need(evidence.caKeys);
-  const controlPlanes = need(evidence.lists.nodes).filter(isControlPlane);
+  need(evidence.lists.nodes);
+  const controlPlanes = controlPlanesIn(evidence.lists);
   const findings = onHosts(
     evidence,
     (facts) => noFiles(facts, "ca-key-files", (files) => `the key is in ${files}`),
-    (name) => !controlPlanes.some(({ metadata }) => metadata.name === name),
+    (name) => !controlPlanes.includes(name),
   );
   return findings.length > 0 ? findings : [unused("there is no worker")];
 }

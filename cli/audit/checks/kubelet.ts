@@ -37,10 +37,13 @@ function kubeletCallers({ lists, kubelets, kubeletTemplate = {}, hosts = [] }: E
       return on(node, [pass(), ...faultsIn(settings).map((fault) => fail(`its kubelet runs with ${fault}`))]);
     const facts = hosts.find(({ name }) => name === node)?.facts;
     if (!facts)
-      return on(node, { ...notChecked(settings), fix: "Name its host with --inventory, which needs no such right." });
+      return on(node, {
+        ...notChecked(settings),
+        fix: "Name its host with --inventory, and the kubelet is tried from there.",
+      });
     return on(node, facts instanceof Gap ? notChecked(facts) : triedOnHost(facts));
   });
-  return [...ofTemplate, ...ofNodes, unused(kubelets.size === 0 ? "there is no Node" : "")];
+  return [...ofTemplate, ...(kubelets.size > 0 ? ofNodes : [unused("there is no Node")])];
 }
 
 function staticTokens(evidence: Evidence): Finding[] {

@@ -1,4 +1,5 @@
 // The command itself, against a real API server with no nodes behind it.
+import execa from "execa";
 import fs from "node:fs";
 import http from "node:http";
 import https from "node:https";
@@ -8,6 +9,7 @@ import YAML from "yaml";
 import { type ApiServer, startApiServer } from "../../../bench/api-server";
 import { grant, rule } from "../../../bench/large-cluster";
 import { freePort, listen } from "../../../bench/ports";
+import { packageRoot } from "../../../components/package-files";
 import { auditOf, documentedRole, runAudit } from "../../support/audit";
 import { CONTROL_PLANE, RBAC } from "./blast-fixtures";
 import { selfSigned, temporaryFolder } from "./fixtures";
@@ -106,10 +108,10 @@ test("what may go unchecked is named, and is still not shown as passed", async (
   expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/kubelet-callers .* NOT RUN, accepted/)]);
 });
 
-test("an account with no rights passes nothing but its own credential", async () => {
+test("an account with no rights passes nothing, and is judged by its credential and not by whom it acts as", async () => {
   const { exitCode, report } = await auditOf(...admin({ as: "nobody" }));
   const judged = report.checks.filter(({ status }) => status !== "unknown").map(({ id }) => id);
-  expect([exitCode, judged, report.blastRadius]).toEqual([2, ["masters-kubeconfig"], null]);
+  expect([exitCode, judged, report.blastRadius]).toEqual([1, ["masters-kubeconfig"], null]);
 });
 
 test("without access reviews the flags decide, and the blast radius says that it is not confirmed", async () => {
@@ -133,6 +135,15 @@ describe("a kubeconfig", () => {
       kind: "ExecCredential",
       spec: { interactive: false, cluster: { server: `https://127.0.0.1:${api.port}` } },
     });
+  });
+
+  test("may have a plugin that gives a certificate", async () => {
+    const { user } = JSON.parse(api.kubeconfig()).users[0];
+    const status = {
+      clientCertificateData: atob(user["client-certificate-data"]),
+      clientKeyData: atob(user["client-key-data"]),
+    };
+    expect((await auditOf(...signedIn(plugin(`cat ${write(JSON.stringify({ status }))}`)))).report.user).toBe("test");
   });
 
   test("may name files, have CRLF, and hold broken entries that are not in use", async () => {
@@ -213,6 +224,20 @@ test("it only reads and reviews, asks for no Secret's data, and outlasts throttl
   expect(new Set(writes)).toEqual(new Set(["selfsubjectreviews", "subjectaccessreviews"]));
   const accepted = seen.filter(({ url }) => url.includes("secrets")).map(({ headers }) => headers.accept);
   expect(new Set(accepted)).toEqual(new Set(["application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"]));
+});
+
+test("no other command loads the Kubernetes client", async () => {
+  const watch = write(
+    'process.on("exit", () => console.log(Object.keys(require.cache).join().includes("client-node")))',
+  );
+  const loads = async (...args: string[]) =>
+    (await execa("node", ["-r", watch, path.join(packageRoot, "dist/cli/main.js"), ...args], { reject: false })).stdout
+      .split("\n")
+      .at(-1);
+  expect([await loads("verify", "--help"), await loads("audit", ...signedIn({ token: HUSH }))]).toEqual([
+    "false",
+    "true",
+  ]);
 });
 
 describe("with failures planted", () => {

@@ -57,12 +57,14 @@ describe("the inventory", () => {
     [{ nodes: [node], ssh: { privateKeyFile: login.privateKey } }, /path of the key's file, not the key\.$/],
   ])("refuses %#: %s", (inventory, message) => expect(() => read(inventory)).toThrow(message));
 
-  test("a host with another key is not logged in to", async () => {
+  test("a host with another key, or that is no Node, is not logged in to", async () => {
     const server = await startSshServer(ecdsaKey().parsed, folder);
     const hosts = read({ ssh: { privateKeyFile: "id", port: server.port }, nodes: [node] });
-    const briefing = { nodes: [], caKeys: [], tokenFileOn: () => undefined };
+    const briefing = { caKeys: [], tokenFileOn: () => undefined };
     const [{ facts }] = await probeHosts(hosts, briefing, { parallel: 1, timeout: 20 }).finally(server.close);
     expect(facts).toMatchObject({ message: expect.stringContaining("not the one that the inventory pins") });
+    const [stranger] = await probeHosts(hosts, { ...briefing, nodes: [] }, { parallel: 1, timeout: 20 });
+    expect(stranger.facts).toMatchObject({ message: "the cluster has no Node of this name" });
     // The server loads a module for the rest of the key exchange, which Jest forbids once the file has ended.
     await sleep(300);
   });

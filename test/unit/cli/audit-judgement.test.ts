@@ -59,6 +59,7 @@ async function judged(changes = {}, fixture = new Fixture(), hidden = {}) {
 const all = (status: string, ...ids: string[]) => Object.fromEntries(ids.map((id) => [id, status]));
 const hostChecks = checks.filter(({ needsHosts }) => needsHosts).map(({ id }) => id);
 const flagChecks = ["node-restriction", "owner-enforcement", "kubelet-certificates", "masters-tokens"];
+const asideFromWorkers = ["owner-enforcement", "authorized-keys", "masters-tokens"];
 const tokenFile = withFlags(`${FLAGS} --token-auth-file /tokens.csv`);
 
 test.each<[string, object, object]>([
@@ -138,7 +139,10 @@ test.each<[string, object, object]>([
   ["a dead host", { hosts: [host("cp"), host("w1"), { ...host("w2"), facts: gap }] }, all("unknown", ...hostChecks)],
 ])("%s", async (_, changes, expected) => {
   const { results, statuses } = await judged(changes);
-  expect(statuses).toEqual(expected);
+  const { "blast-radius": radius, ...others } = statuses;
+  expect(others).toEqual(expected);
+  const widens = Object.keys(expected).some((id) => expected[id] === "fail" && !asideFromWorkers.includes(id));
+  expect(radius).toBe(widens ? "warn" : undefined);
   for (const { id, findings } of results.filter(({ id }) => id in expected))
     expect([id, findings[0]]).toEqual([
       id,
@@ -150,6 +154,11 @@ test.each(Object.keys(new Fixture().objects).filter((name) => name !== "podSecur
   "without the list of %s, the blast radius does not pass",
   async (name) => expect((await judged({}, new Fixture(), { [name]: gap })).statuses["blast-radius"]).toBe("unknown"),
 );
+
+test("system:masters on a control plane fails, and does not widen the blast radius", async () => {
+  const hosts = [host("cp", { "masters-files": "1|/super-admin.conf" }), host("w1"), host("w2")];
+  expect((await judged({ hosts })).statuses).toEqual({ "masters-files": "fail" });
+});
 
 test("a path is still found where Secrets and accounts cannot be listed", async () => {
   const fixture = new Fixture().grant("app/web", "*", rule("get", "nodes/proxy"));
