@@ -1,6 +1,12 @@
 import fs from "node:fs";
 import YAML from "yaml";
 
+/** What copying from a page leaves, for which the parser has no useful name. */
+const pastingMarks: [RegExp, string][] = [
+  [/^```/, "remove the Markdown fence"],
+  [/\u00a0/, "replace the no-break space with a space"],
+];
+
 export function readText(file: string): string {
   let text: string;
   try {
@@ -15,11 +21,14 @@ export function readText(file: string): string {
 
 /** A map, in YAML or JSON. The parser's own messages quote the text, which may hold a key. */
 export function readYamlMap(file: string): Record<string, unknown> {
-  const document = YAML.parseDocument(readText(file).replace(/\r\n?/g, "\n"), { merge: true, logLevel: "error" });
+  const text = readText(file).replace(/\r\n?/g, "\n");
+  const document = YAML.parseDocument(text, { merge: true, logLevel: "error" });
   const [error] = document.errors;
   if (error) {
-    const cause = error.code.toLowerCase().replaceAll("_", " ");
-    throw new Error(`${file} is not valid YAML at line ${error.linePos?.[0].line ?? 1}: ${cause}.`);
+    const line = error.linePos?.[0].line ?? 1;
+    const [, pasted] = pastingMarks.find(([mark]) => mark.test(text.split("\n")[line - 1] ?? "")) ?? [];
+    const cause = pasted ?? error.code.toLowerCase().replaceAll("_", " ");
+    throw new Error(`${file} is not valid YAML at line ${line}: ${cause}.`);
   }
   if (!YAML.isMap(document.contents)) throw new Error(`${file} holds no YAML map. Is it the right file?`);
   try {

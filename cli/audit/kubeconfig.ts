@@ -1,6 +1,7 @@
 // Picks one context out of a user's kubeconfig, in the form that the official client reads as kubectl would.
 import path from "node:path";
 import { z } from "zod";
+import { text } from "../../components/plan/fields";
 import { keyOf } from "../../components/plan/problems";
 import { sampleOf } from "../verify/facts";
 import { readText, readYamlMap } from "./files";
@@ -8,7 +9,7 @@ import { readText, readYamlMap } from "./files";
 const word = z.string().trim();
 const optional = word.nullish().transform((value) => value || undefined);
 const entries = z
-  .array(z.looseObject({ name: z.coerce.string().trim() }))
+  .array(z.looseObject({ name: text }))
   .nullish()
   .transform((list) => list ?? []);
 
@@ -16,9 +17,9 @@ const fileSchema = z.object({
   clusters: entries,
   users: entries,
   contexts: entries,
-  "current-context": z.coerce.string().trim().nullish(),
+  "current-context": text.nullish(),
 });
-const contextSchema = z.object({ cluster: z.coerce.string().trim(), user: z.coerce.string().trim() });
+const contextSchema = z.object({ cluster: text, user: text });
 const clusterSchema = z.looseObject({
   server: word,
   "certificate-authority": optional,

@@ -52,6 +52,13 @@ function workersPaths(graph: Graph, verdicts: Verdicts): Map<string, Path[]> {
   return new Map(workers.map(([name]) => [name, finder.pathsOf(liveOrigin(name, graph, edgesFrom))]));
 }
 
+/** Gives whether all were allowed. */
+async function settle(questions: Review[], ask: Reviewer, verdicts: Verdicts): Promise<boolean> {
+  const answers = await ask(questions);
+  questions.forEach((question, index) => verdicts.record(question, answers[index]!));
+  return answers.every(Boolean);
+}
+
 /** Asks nothing in a round that has more than `most` questions. */
 async function confirmed<T>(
   ask: Reviewer,
@@ -63,8 +70,7 @@ async function confirmed<T>(
     const result = work(verdicts);
     const questions = verdicts.takeQuestions();
     if (questions.length === 0 || questions.length > most || round === MOST_ROUNDS) return result;
-    const answers = await ask(questions);
-    questions.forEach((question, index) => verdicts.record(question, answers[index]!));
+    await settle(questions, ask, verdicts);
   }
 }
 
@@ -87,6 +93,10 @@ export function pathsToCluster(objects: ClusterObjects, ask: Reviewer): Promise<
 /** A whole report with every path to the cluster confirmed, and the rest too if it has at most `most` questions. */
 export async function analyseWithin(objects: ClusterObjects, ask: Reviewer, most: number): Promise<BlastReport> {
   const [graph, verdicts] = [new Graph(objects), new Verdicts()];
-  await confirmed(ask, () => workersPaths(graph, verdicts), verdicts);
+  // Only a refusal can bring another way to light.
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    workersPaths(graph, verdicts);
+    if (await settle(verdicts.takeQuestions(), ask, verdicts)) break;
+  }
   return confirmed(ask, () => report(graph, verdicts, undefined), verdicts, most);
 }

@@ -1,5 +1,5 @@
 import { groupBy, sortedSet } from "../../blast-radius/collections";
-import type { NodeReport } from "../../blast-radius/report";
+import { type Path, worstFirst } from "../../blast-radius/report";
 import { chainOf, reachInWords } from "../../blast-radius/text";
 import { fail, pass, unused, warn } from "../../verify/check";
 import { sampleOf } from "../../verify/facts";
@@ -9,8 +9,7 @@ import { need } from "../gap";
 import { controlPlanesIn } from "../lists";
 
 /** Its worst path. The report's blast radius has them all. */
-function wayOut({ name, paths: [worst] }: NodeReport): Finding[] {
-  if (!worst || worst.leadsTo === "workloads") return [pass()];
+function wayOut({ name, worst }: { name: string; worst: Path }): Finding[] {
   const notes = [worst.waits && ", after a wait", !worst.confirmed && ", not confirmed"].filter(Boolean).join("");
   const chain = `to ${reachInWords[worst.leadsTo]}${notes}: ${chainOf(worst).join("; ")}`;
   return on(name, { ...warn(chain), fix: worst.fix });
@@ -19,7 +18,11 @@ function wayOut({ name, paths: [worst] }: NodeReport): Finding[] {
 function workersStayPut({ radius }: Evidence): Finding[] {
   const { report, gaps } = need(radius);
   const workers = report.nodes.filter(({ controlPlane, lostAt }) => !controlPlane && lostAt === undefined);
-  return workers.length > 0 ? [...workers.flatMap(wayOut), ...gaps.map(notChecked)] : [unused("there is no worker")];
+  if (workers.length === 0) return [unused("there is no worker")];
+  const leading = workers
+    .flatMap(({ name, paths: [worst] }) => (worst && worst.leadsTo !== "workloads" ? { name, worst } : []))
+    .sort((a, b) => worstFirst(a.worst, b.worst));
+  return [pass(), ...leading.flatMap(wayOut), ...gaps.map(notChecked)];
 }
 
 /** A control plane has the cluster already, so only a worker's keys count. */
@@ -42,7 +45,7 @@ function keysToOtherNodes(evidence: Evidence): Finding[] {
 export const containmentChecks: Check[] = [
   {
     id: "blast-radius",
-    title: "No worker leads to another node",
+    title: "No worker's rights lead to another node",
     severity: "high",
     fix: "Narrow the first right in the path, or keep that workload on nodes of its own.",
     assumes: [

@@ -57,6 +57,13 @@ describe("the inventory", () => {
     [{ nodes: [node], ssh: { privateKeyFile: login.privateKey } }, /path of the key's file, not the key\.$/],
   ])("refuses %#: %s", (inventory, message) => expect(() => read(inventory)).toThrow(message));
 
+  test.each([
+    ["```yaml\nnodes:\n  - name: a\n```", /line 1: remove the Markdown fence/],
+    ["ssh:\n  user:\u00a0a\n  port: 22", /line 2: replace the no-break space/],
+  ])("names what pasting left in %j", (text, message) =>
+    expect(() => readInventory(write("hosts.yaml", text))).toThrow(message),
+  );
+
   test("a host with another key, or that is no Node, is not logged in to", async () => {
     const server = await startSshServer(ecdsaKey().parsed, folder);
     const hosts = read({ ssh: { privateKeyFile: "id", port: server.port }, nodes: [node] });

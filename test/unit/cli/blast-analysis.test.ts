@@ -1,4 +1,4 @@
-import { analyse, analyseAndConfirm, pathsToCluster } from "../../../cli/blast-radius/analyse";
+import { analyse, analyseAndConfirm, analyseWithin, pathsToCluster } from "../../../cli/blast-radius/analyse";
 import { powers } from "../../../policy/src/rights/powers";
 import { CONTROL_PLANE, Fixture, named, POOL, privileged, RBAC, rule, token } from "./blast-fixtures";
 
@@ -298,6 +298,13 @@ describe("access reviews", () => {
       ["w1", []],
       ["w2", []],
     ]);
+  });
+
+  test("beyond a limit are asked only for paths to the cluster, where a refusal still counts", async () => {
+    const { nodes, reviews } = await analyseWithin(fixture.objects, refusing("nodes"), 0);
+    expect(nodes[1].paths).toMatchObject([{ class: "create-pods", leadsTo: "cluster", confirmed: true }]);
+    expect(reviews.unanswered).toBeGreaterThan(0);
+    expect((await analyseWithin(fixture.objects, refusing("nodes"), 100)).reviews.unanswered).toBe(0);
   });
 
   test("are not needed for verify where no worker leads to the cluster", async () => {
