@@ -17,11 +17,7 @@ export const sortedSet = (items: Iterable<string>): string[] => [...new Set(item
 export function memoize<K, V>(compute: (key: K) => V): (key: K) => V {
   const known = new Map<K, V>();
   return (key) => {
-    // One look-up for a hit, since a large cluster has millions.
-    const found = known.get(key);
-    if (found !== undefined || known.has(key)) return found as V;
-    const value = compute(key);
-    known.set(key, value);
-    return value;
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key)!;
   };
 }
