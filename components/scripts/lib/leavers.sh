@@ -28,6 +28,10 @@ can_be_drained() {
   [[ $(query --arg name "$1" '.[$name].admitted') == true && $(readiness_of "$1") == True ]]
 }
 
+holds_no_volume() {
+  api GET "/api/v1/nodes/$1" | jq -e '.status.volumesAttached | length == 0'
+}
+
 # Usage: drain_ready_nodes NAME...
 drain_ready_nodes() {
   local name ready=()
@@ -36,5 +40,9 @@ drain_ready_nodes() {
   done
   for name in "${ready[@]}"; do
     drain "$name"
+  done
+  # Kubernetes keeps a disk for six minutes on a Node that was deleted with it. A DaemonSet's is never let go.
+  for name in "${ready[@]}"; do
+    within 120 holds_no_volume "$name" 2>/dev/null || true
   done
 }
