@@ -175,6 +175,17 @@ describeInLab("load balancers and disks on Azure", () => {
     await cluster.expectSound();
   });
 
+  test("turning it off takes the controllers and their rights away, and no disk", async () => {
+    cluster.config.azure.cloudProvider = false;
+    await cluster.up();
+    expect(await cluster.kubectl("get", "-A", "-o", "name", "deployments,daemonsets,clusterroles")).not.toContain(
+      "azure-",
+    );
+    const kinds = ["identity", "roleDefinition", "roleAssignment"] as const;
+    expect([kinds.flatMap((kind) => azureResources(kind)), rules(), holders()]).toEqual([[], [], ["azc-worker-2"]]);
+    await cluster.expectCleanPreview();
+  });
+
   test("`destroy` leaves nothing, though a balancer holds the subnet and a disk is attached", async () => {
     expect([azureResources("serviceBalancer").length, holders()]).toEqual([1, ["azc-worker-2"]]);
     const { exitCode, all } = await cluster.pulumi(["destroy", "--yes", "--skip-preview"]);
