@@ -10,7 +10,7 @@ import { keepRecord } from "../cluster/record";
 import { Remembered } from "../cluster/remembered";
 import { fleetRequest, settingsOnAzure, type SubnetSettings } from "./plan/fleet";
 import { type Fleet, type FleetRequest, type Machine, reviewFleet } from "./plan/ledger";
-import { azureProblems } from "./plan/problems";
+import { azureProblems, azureWarnings } from "./plan/problems";
 import { type AzureSettingsInput, azureSettingsSchema } from "./plan/settings";
 import { isOutdated } from "./plan/turns";
 import { listSettings } from "../plan/listing";
@@ -59,6 +59,7 @@ export class AzureCluster extends pulumi.ComponentResource {
     const cluster = settingsOnAzure(settings as SubnetSettings, azure);
 
     const parent = new AzureCluster("bulkhead:azure:AzureCluster", name, {}, opts);
+    for (const warning of azureWarnings(azure)) await pulumi.log.warn(warning, parent);
     const progress = new Remembered<{ machines: string[] }>("bulkhead:azure:Progress", `${name}-fleet`, { parent });
     const { machines: finished } = await progress.last;
     const request = fleetRequest(azure, cluster);

@@ -14,8 +14,8 @@ export interface CloudIdentity {
 
 const ROLE_SPREAD_SECONDS = 30;
 const MORE_THAN_CONTRIBUTOR =
-  "azure.cloudProvider defines a role and assigns it, which Contributor may not. This `up` needs Owner, or User Access " +
-  "Administrator besides. Without that it stops before it has made anything that bills.";
+  "azure.cloudProvider defines a role and assigns it, which Contributor may not. This `up` needs Owner, or Contributor " +
+  "plus User Access Administrator. Without that it stops before it has made anything that bills.";
 
 /** The identity of the control planes' VMs, with the rights that the cloud controller and the disk driver use. */
 export function createCloudIdentity({ name, azure, place, parent, group }: Scope): CloudIdentity {

@@ -26,12 +26,14 @@ function placeOf(options: Options): Promise<Place> {
   if (options.standIn) return standIn();
   const from = options.from?.trim() ?? "";
   if (options.destroy || ipaddr.IPv4.isValidFourPartDecimal(from)) return realAzure(from);
+  if (from) throw new Error(`--from takes an IPv4 address, and ${JSON.stringify(from)} is none.`);
   throw new Error("Give this machine's public IPv4 address with --from. Only it may reach the API and the Service.");
 }
 
 async function trial(options: Options): Promise<void> {
-  if (!options.destroy) console.log(`${costNotice}${options.standIn ? "\nOn the stand-in it costs nothing." : ""}\n`);
   const place = await placeOf(options);
+  if (options.standIn) console.log("This runs in the lab, and costs nothing. On Azure it would say:\n");
+  if (!options.destroy) console.log(`${costNotice}\n`);
   if (!options.destroy && !options.standIn && !options.yes && !(await confirmed())) return;
 
   // Pulumi gets a Ctrl-C too, and stops. This process stays, to destroy what was made.
@@ -42,14 +44,16 @@ async function trial(options: Options): Promise<void> {
   const stages: Record<string, () => Promise<unknown>> = {
     "Build the example": () => stack.build(options),
     "Verify it": () => stack.bulkhead("verify", "--wait", "180"),
-    "Refresh it, and expect no change": () => stack.expectNoChange(),
+    "Refresh it, and expect a preview with no change": () => stack.expectNoChange(),
     "Try a load balancer and a disk": () => tryBalancerAndDisk(stack, place, interruption.signal),
   };
+  const passed: string[] = [];
   try {
     for (const [title, stage] of options.destroy ? [] : Object.entries(stages)) {
       interruption.signal.throwIfAborted();
       console.log(`\n== ${title}`);
       await stage();
+      passed.push(title);
     }
   } catch (error) {
     console.error(`\nFAILED: ${(error as Error).message}`);
@@ -57,6 +61,7 @@ async function trial(options: Options): Promise<void> {
   }
   console.log("\n== Destroy it");
   await stack.destroy();
+  for (const title of passed) console.log(`ok: ${title}`);
   const verdict = options.destroy ? "" : `The trial ${process.exitCode ? "failed" : "passed"} on ${place.name}. `;
   console.log(`\n${verdict}Its resource group is deleted.`);
 }

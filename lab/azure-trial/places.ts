@@ -3,9 +3,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { testImage } from "../images/names";
-import { labNetwork } from "../network";
 import { stateDir } from "../paths";
-import { changeSubscription, labAzureEnv } from "../plugins/azure-native";
+import * as standInAzure from "../plugins/azure-native";
 import { labClusterSettings } from "../settings";
 import { labEnv, pulumiToolchain } from "../toolchain";
 import { createFileOnce, findOnPath } from "../toolchain/files";
@@ -19,8 +18,10 @@ export interface Place {
   pulumi: string;
   kubectl: string;
   env: NodeJS.ProcessEnv;
-  /** The address from which this machine reaches the cluster. */
+  /** The address from which the cluster is reached. */
   from: string;
+  /** Fetches the page at a Service's address, from there. */
+  visit(address: string): Promise<string>;
   busybox: string;
   settings: object;
 }
@@ -36,14 +37,16 @@ export async function realAzure(from: string): Promise<Place> {
     env: { PULUMI_BACKEND_URL: pathToFileURL(folder).href, PULUMI_CONFIG_PASSPHRASE_FILE: passphrase },
   });
   const busybox = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1";
-  return { name: "Azure", folder, pulumi: "pulumi", kubectl: "kubectl", env, from, busybox, settings: {} };
+  const visit = async (address: string): Promise<string> =>
+    (await fetch(`http://${address}/`, { signal: AbortSignal.timeout(5000) })).text();
+  return { name: "Azure", folder, pulumi: "pulumi", kubectl: "kubectl", env, from, visit, busybox, settings: {} };
 }
 
 export async function standIn(): Promise<Place> {
   const flavour = { azure: true };
-  changeSubscription({ boot: flavour });
+  standInAzure.changeSubscription({ boot: flavour });
   // The toolchain builds on this PATH.
-  Object.assign(process.env, await labAzureEnv());
+  Object.assign(process.env, await standInAzure.labAzureEnv());
   const toolchain = await pulumiToolchain();
   return {
     name: "the stand-in",
@@ -51,7 +54,8 @@ export async function standIn(): Promise<Place> {
     pulumi: toolchain.command,
     kubectl: await kubectlPath(),
     env: labEnv(toolchain),
-    from: labNetwork.gateway,
+    from: standInAzure.visitor,
+    visit: standInAzure.visit,
     busybox: testImage,
     settings: { ...labClusterSettings(flavour), nodeSubnet: "10.213.0.192/27" },
   };

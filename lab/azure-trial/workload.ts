@@ -42,7 +42,7 @@ function pod(image: string, script: string): object {
   };
 }
 
-/** One pod writes a text to an Azure disk. Another serves it from there, and this machine fetches it through a balancer. */
+/** One pod writes a text to an Azure disk. Another serves it from there, and it is fetched through a balancer. */
 export async function tryBalancerAndDisk({ kubeconfig }: TrialStack, place: Place, signal: AbortSignal): Promise<void> {
   const kubectl = async (args: string[], input?: object): Promise<string> =>
     (await execa(place.kubectl, ["--kubeconfig", kubeconfig, ...args], { input: JSON.stringify(input) })).stdout;
@@ -71,8 +71,5 @@ export async function tryBalancerAndDisk({ kubeconfig }: TrialStack, place: Plac
   const address = await until("the Service has an address", () =>
     field("service", ".status.loadBalancer.ingress[0].ip"),
   );
-  await until(`${address} serves what was written`, async () => {
-    const response = await fetch(`http://${address}/`, { signal: AbortSignal.timeout(5000) });
-    return (await response.text()).trim() === text;
-  });
+  await until(`${address} serves what was written`, async () => (await place.visit(address)).trim() === text);
 }

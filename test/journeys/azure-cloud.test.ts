@@ -1,6 +1,6 @@
 // A cluster that the last release built takes today's code, and then Azure's real controllers, on the stand-in.
 import { groupActions, networkActions } from "../../components/azure/plan/cloud-rights";
-import { azureResources, changeSubscription, identityActivity } from "../../lab/plugins/azure-native";
+import { azureResources, changeSubscription, identityActivity, visit, visitor } from "../../lab/plugins/azure-native";
 import { everything } from "../../lab/plugins/azure-native/store";
 import { LabStack } from "../../lab/pulumi";
 import { azureTestCluster, disposeOnAzure, machinesOnAzure } from "../support/azure-cluster";
@@ -25,13 +25,7 @@ describeInLab("load balancers and disks on Azure", () => {
   });
   const addressOf = (name) =>
     eventually(async () => (await cluster.get("service", name)).status.loadBalancer.ingress[0].ip);
-  const fetchFrom = async (name) =>
-    (
-      await fetch(`http://${await addressOf(name)}/`, {
-        signal: AbortSignal.timeout(3000),
-        headers: { connection: "close" },
-      })
-    ).text();
+  const fetchFrom = async (name) => visit(await addressOf(name));
   const inWeb = (script) => cluster.kubectl("exec", "deployment/web", "--", "sh", "-c", script);
   const holders = () => azureResources("disk").map(({ hidden }: any) => hidden.attachment?.host);
   const rules = () =>
@@ -100,7 +94,7 @@ describeInLab("load balancers and disks on Azure", () => {
       balanced("elsewhere", { loadBalancerSourceRanges: ["198.51.100.0/24"] }),
       balanced(
         "internal",
-        { loadBalancerSourceRanges: ["10.213.0.0/28"] },
+        { loadBalancerSourceRanges: [`${visitor}/32`] },
         { "service.beta.kubernetes.io/azure-load-balancer-internal": "true" },
       ),
     );
@@ -109,7 +103,7 @@ describeInLab("load balancers and disks on Azure", () => {
     expect([holders(), azureResources("disk")[0]!.inputs.zones]).toEqual([["azc-worker-1"], ["2"]]);
     for (const name of ["public", "local", "internal"])
       expect(await eventually(() => fetchFrom(name))).toMatch(/^web-/);
-    await expect(fetchFrom("elsewhere")).rejects.toThrow(/timeout|fetch failed/);
+    await expect(fetchFrom("elsewhere")).rejects.toThrow(/timed out/i);
   });
 
   test("the worker's driver has no token, and `blast-radius` finds no way out", async () => {

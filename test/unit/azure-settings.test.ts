@@ -1,5 +1,5 @@
 import { apiProbe } from "../../components/azure/plan/probe";
-import { azureProblems } from "../../components/azure/plan/problems";
+import { azureProblems, azureWarnings } from "../../components/azure/plan/problems";
 import { securityRules } from "../../components/azure/plan/security-rules";
 import { azureSettingsSchema } from "../../components/azure/plan/settings";
 import { parseOrRefuse, refuse } from "../../components/plan/problems";
@@ -79,6 +79,8 @@ test.each<[object, object, RegExp]>([
   [withPool({ size: "Standard_D2_v5" }), {}, /cannot take a Premium_LRS disk/],
   [withPool({ size: "Standard_B1ms" }), {}, /needs two/],
   [withPool({ image: "Ubuntu2404" }), {}, /image: Give PUBLISHER:OFFER:SKU:VERSION/],
+  [withPool({ image: "Canonical:ubuntu-24_04-lts:server-arm64:latest" }), {}, /Arm or Windows image/],
+  [withPool({ image: "MicrosoftWindowsServer:WindowsServer:2022-datacenter:latest" }), {}, /Arm or Windows image/],
   [withPool({ diskGb: 10 }), {}, /diskGb/],
   [{}, { nodeSubnet: undefined }, /nodeSubnet: Missing/],
   [{}, { nodeSubnet: "10.0.0.0/30" }, /smallest subnet/],
@@ -86,6 +88,15 @@ test.each<[object, object, RegExp]>([
   [{}, { podSubnet: "169.254.0.0/16" }, /podSubnet: Azure reserves/],
   [{}, { controlPlaneEndpoint: "api.example.com" }, /controlPlaneEndpoint: .*externalEndpoint/],
 ])("refuses %j %j", (azure, cluster, message) => expect(() => plan(azure, cluster)).toThrow(message));
+
+test.each<[object, string[]]>([
+  [{ api: { public: true, allowedRanges: ["198.51.100.7", "192.168.1.20"] } }, ["no public address"]],
+  [{ api: { public: true, allowedRanges: ["192.168.1.20", "20.1.2.3"] } }, []],
+  [{ cloudProvider: true }, ["Only workers"]],
+  [{ images: { attacher: "example.com/attacher:v1" } }, ["no effect"]],
+])("%j warns of %j", (azure, parts) => {
+  expect(azureWarnings(plan(azure).azure)).toEqual(parts.map((part) => expect.stringContaining(part)));
+});
 
 describe("security rules", () => {
   const peer = "10.50.0.1";

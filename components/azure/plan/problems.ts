@@ -1,3 +1,4 @@
+import ipaddr from "ipaddr.js";
 import { type AzurePool, type AzureSettings, sizePattern } from "./settings";
 import type { Problem } from "../../plan/problems";
 import { overlap, prefixOf, rangeProblems } from "../../plan/ranges";
@@ -9,7 +10,7 @@ const forbiddenRanges = ["127.0.0.0/8", "168.63.129.16/32", "169.254.0.0/16", "2
 function sizeProblem({ size, role, diskType }: AzurePool): string | undefined {
   const [, family = "", cores, , features = "", version = ""] = sizePattern.exec(size) ?? [];
   const premium = features.includes("s") || family.endsWith("S");
-  if (features.includes("p")) return "is an Arm size, and the image is x64";
+  if (features.includes("p")) return "is an Arm size, and Bulkhead needs x64";
   if (family === "A" || (family === "D" && !premium && ["", "_v2", "_v3"].includes(version))) {
     return "does not support Trusted Launch";
   }
@@ -24,6 +25,10 @@ function poolProblems({ pools }: AzureSettings): Problem[] {
     const message = `${pool.size} ${reason}. Choose another, such as Standard_D2s_v5.`;
     return reason ? { key: `azure.pools.${name}.size`, message } : [];
   });
+  for (const [name, { image }] of Object.entries(pools)) {
+    const message = `${image} is an Arm or Windows image. Choose Debian or Ubuntu for x64.`;
+    if (/^microsoftwindows|:.*arm64/.test(image)) problems.push({ key: `azure.pools.${name}.image`, message });
+  }
   const all = Object.values(pools);
   if (!all.some((pool) => pool.role === "control-plane" && pool.count > 0)) {
     problems.push({ key: "azure.pools", message: "No control plane. Give a pool `role: control-plane` and a count." });
@@ -84,4 +89,17 @@ function networkProblems({ subnet }: AzureSettings, cluster: ClusterSettings): P
 /** What Azure or kubeadm would refuse halfway through an `up`, and what would leave the cluster open. */
 export function azureProblems(azure: AzureSettings, cluster: ClusterSettings): Problem[] {
   return [...networkProblems(azure, cluster), ...exposureProblems(azure), ...poolProblems(azure)];
+}
+
+/** What Azure would take, and the user is unlikely to mean. */
+export function azureWarnings({ api, cloudProvider, images, pools }: AzureSettings): string[] {
+  const isPublic = (range: string): boolean => ipaddr.parseCIDR(range)[0].range() === "unicast";
+  const hasWorker = Object.values(pools).some((pool) => pool.role === "worker" && pool.count > 0);
+  return [
+    api.public &&
+      !api.allowedRanges?.some(isPublic) &&
+      "azure.api.allowedRanges has no public address, so nobody can reach the public API. Give the one that you work from.",
+    cloudProvider && !hasWorker && "Only workers are a load balancer's backends, and azure.pools has none.",
+    !cloudProvider && Object.keys(images).length > 0 && "azure.images has no effect without azure.cloudProvider.",
+  ].filter((warning) => typeof warning === "string");
 }

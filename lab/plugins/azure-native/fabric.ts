@@ -6,6 +6,9 @@ import { all, type Entry, get } from "./store";
 
 const metadataAddress = "169.254.169.254";
 
+/** Where requests to Services come from. */
+export const visitor = "10.213.0.190";
+
 type Interface = Entry<"networkInterface">;
 
 export const addressOf = (nic: Interface): string => nic.inputs.ipConfigurations[0].privateIPAddress;
@@ -33,7 +36,7 @@ function routeLines(nic: Interface): string {
 function firewall(nic: Interface): string {
   const tags: Record<string, string[]> = {
     "*": ["0.0.0.0/0"],
-    Internet: [labNetwork.gateway],
+    Internet: [labNetwork.gateway, visitor],
     VirtualNetwork: [labNetwork.subnet, ...routesOf(nic).map((route) => route.addressPrefix)],
     AzureLoadBalancer: all("loadBalancer").map(frontendOf),
   };

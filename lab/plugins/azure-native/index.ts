@@ -8,6 +8,8 @@ import { all, azureDir } from "./store";
 import { resetSubscription } from "./subscription";
 
 export { activity as identityActivity } from "./service/rights";
+export { visitor } from "./fabric";
+export { visit } from "./service-balancers";
 export { all as azureResources } from "./store";
 export { changeSubscription } from "./subscription";
 

@@ -174,7 +174,13 @@ export const virtualMachine = object({
   hardwareProfile: object({ vmSize: string() }),
   networkProfile: object({ networkInterfaces: z.tuple([object({ id: string(), primary: boolean() })]) }),
   storageProfile: object({
-    imageReference: object({ publisher: string(), offer: string(), sku: string(), version: string() }),
+    imageReference: object({
+      publisher: string(),
+      offer: string(),
+      sku: string(),
+      version: string(),
+      id: string(),
+    }).partial(),
     dataDisks: array(z.looseObject({ lun: z.int(), managedDisk: z.looseObject({ id: string() }) })).optional(),
     osDisk: object({
       createOption: literal("FromImage"),

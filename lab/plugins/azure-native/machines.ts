@@ -30,7 +30,7 @@ export async function putMachine(vm: Entry<"virtualMachine">, old?: Entry<"virtu
   await startService();
   const keys = osProfile.linuxConfiguration.ssh.publicKeys.map((key) => key.keyData).join("\n");
   const thumbprint = await inGuest(host, "provision.sh", [osProfile.adminUsername, keys], osProfile.customData);
-  if (brokenImages.includes(vm.inputs.storageProfile.imageReference.version)) await inGuest(host, "break.sh");
+  if (brokenImages.includes(vm.inputs.storageProfile.imageReference.version ?? "")) await inGuest(host, "break.sh");
   vm.outputs.vmId = randomUUID();
   vm.hidden = { host, thumbprint };
 }

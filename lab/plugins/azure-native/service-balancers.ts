@@ -1,21 +1,20 @@
 // The cloud controller's balancers have a floating IP: a packet reaches a backend with the frontend's address on it.
 import ipaddr from "ipaddr.js";
-import { bridge, hostAddresses } from "../../network";
-import { run } from "../../setup/run";
+import { hostAddresses } from "../../network";
+import { visitor } from "./fabric";
 import { inGuest } from "./guest";
 import { all, type Entry, everything, get } from "./store";
 
 type Balancer = Entry<"serviceBalancer">;
 
-/** Marks the stand-in's routes on the lab's bridge. */
-const PROTOCOL = "199";
-
-/** The controller refuses a private address for a public one. This range is for documentation, and nobody's. */
+/**
+ * The controller refuses a private address for a public one. This range is for documentation, but a machine may use it
+ * all the same, so only a lab host ever has a route to it.
+ */
 const publicNetwork = "203.0.113";
 
-/** So that what no balancer serves stays on the lab's bridge too. */
-export const claimPublicNetwork = (): Promise<string> =>
-  run(["ip", "route", "replace", `${publicNetwork}.0/24`, "dev", bridge]);
+/** The host of the API's balancer, whose first address is that of Azure's tag for probes. */
+const front = (): string | undefined => all("loadBalancer")[0]?.hidden.host as string | undefined;
 
 export function putServiceAddress({ outputs }: Entry<"serviceAddress">): void {
   const taken = all("serviceAddress").map((other) => other.outputs.ipAddress);
@@ -40,33 +39,26 @@ export function putServiceBalancer({ id, inputs: { properties } }: Balancer): vo
   }
 }
 
-/** Each frontend's address, with a backend that passes its probe. The probe comes from the address of Azure's tag. */
-async function nextHops({ inputs: { properties } }: Balancer): Promise<[string, string][]> {
-  const prober = all("loadBalancer")[0]?.hidden.host as string | undefined;
+/** What frontends.sh reads. */
+function frontendLines({ inputs: { properties } }: Balancer): string[] {
   const named = <Part extends { id?: string }>(parts: Part[], { id }: { id: string }): Part =>
     parts.find((part) => part.id?.toLowerCase() === id.toLowerCase())!;
-  const hops: [string, string][] = [];
-  for (const { properties: rule } of prober ? properties.loadBalancingRules : []) {
+  return properties.loadBalancingRules.map(({ properties: rule }) => {
     const frontend = named(properties.frontendIPConfigurations, rule.frontendIPConfiguration).properties;
-    const { port, requestPath = "" } = named(properties.probes, rule.probe).properties;
-    const backends = named(properties.backendAddressPools, rule.backendAddressPool).properties
-      .loadBalancerBackendAddresses;
-    const addresses = backends
-      .map((backend) => backend.properties.ipAddress)
-      .filter((address) => hostAddresses.includes(address));
-    const healthy = await inGuest(prober!, "probe.sh", [String(port), requestPath, ...addresses]);
-    if (healthy)
-      hops.push([frontend.privateIPAddress ?? String(get(frontend.publicIPAddress!.id).outputs.ipAddress), healthy]);
-  }
-  return hops;
+    const address = frontend.privateIPAddress ?? get(frontend.publicIPAddress!.id).outputs.ipAddress;
+    const { port, requestPath = "-" } = named(properties.probes, rule.probe).properties;
+    const pool = named(properties.backendAddressPools, rule.backendAddressPool).properties;
+    const backends = pool.loadBalancerBackendAddresses.map((backend) => backend.properties.ipAddress);
+    return `${address} ${port} ${requestPath} ${backends.filter((one) => hostAddresses.includes(one)).join(" ")}\n`;
+  });
 }
 
-/** Routes each frontend from this machine to a healthy backend, whose security group then judges the packet. */
+/** The backend's security group then judges each packet. */
 export async function routeFrontends(): Promise<void> {
-  const hops = new Map((await Promise.all(all("serviceBalancer").map(nextHops))).flat());
-  const ours = ["dev", bridge, "proto", PROTOCOL];
-  for (const { dst } of JSON.parse(await run(["ip", "-json", "route", "show", ...ours])) as { dst: string }[]) {
-    if (!hops.has(dst)) await run(["ip", "route", "delete", dst, ...ours]);
-  }
-  for (const [frontend, backend] of hops) await run(["ip", "route", "replace", frontend, "via", backend, ...ours]);
+  const [host, balancers] = [front(), all("serviceBalancer")];
+  if (host && balancers.length > 0)
+    await inGuest(host, "frontends.sh", [visitor], balancers.flatMap(frontendLines).join(""));
 }
+
+/** Fetches a Service's page as somebody on the internet would. */
+export const visit = (address: string): Promise<string> => inGuest(front()!, "visit.sh", [visitor, address]);

@@ -6,7 +6,7 @@ import https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 import { bridge, labNetwork } from "../../../network";
 import { detach } from "../disks";
-import { claimPublicNetwork, routeFrontends } from "../service-balancers";
+import { routeFrontends } from "../service-balancers";
 import { all } from "../store";
 import { answerApi } from "./api";
 import { serviceCertificate } from "./certificate";
@@ -19,7 +19,6 @@ async function main(): Promise<void> {
   const metadata = http.createServer(listenerFor(answerMetadata));
   await once(api.listen(ports.resourceManager, labNetwork.gateway), "listening");
   await once(metadata.listen(ports.metadata, labNetwork.gateway), "listening");
-  await claimPublicNetwork();
   process.send?.("listening");
   while (fs.existsSync(`/sys/class/net/${bridge}`)) {
     await routeFrontends().catch(console.error);
