@@ -42,11 +42,23 @@ export const confined = {
   seccompProfile: { type: "RuntimeDefault" },
 };
 
+export const unprivileged = { ...confined, runAsNonRoot: true, runAsUser: 65532 };
+
+type Tainted = Pick<NodeSettings, "role" | "taints" | "lost">;
+
 /** Taint by taint, since tolerating all would include a drain's cordon. */
-export function controlPlaneTolerations(nodes: Pick<NodeSettings, "role" | "taints" | "lost">[]): object[] {
+function controlPlaneTolerations(nodes: Tainted[]): object[] {
   const taints = nodes.filter(({ role, lost }) => role === "control-plane" && !lost).flatMap(taintsOf);
   return [...new Set(taints.map(({ key }) => key))].sort().map((key) => ({ key, operator: "Exists" }));
 }
+
+/** The part of a pod's spec that keeps its account's token off the workers. */
+export const onControlPlanes = (account: string, nodes: Tainted[]): object => ({
+  serviceAccountName: account,
+  priorityClassName: "system-cluster-critical",
+  nodeSelector: { [controlPlaneRole]: "" },
+  tolerations: controlPlaneTolerations(nodes),
+});
 
 interface Controller {
   name: string;
@@ -63,11 +75,8 @@ export function controller(
   const metadata = { namespace: "kube-system", name };
   const labels = { "k8s-app": name };
   const pod = {
-    serviceAccountName: name,
-    priorityClassName: "system-cluster-critical",
-    nodeSelector: { [controlPlaneRole]: "" },
-    tolerations: controlPlaneTolerations(nodes),
-    containers: [{ name, securityContext: { ...confined, runAsNonRoot: true, runAsUser: 65532 }, ...container }],
+    ...onControlPlanes(name, nodes),
+    containers: [{ name, securityContext: unprivileged, ...container }],
     volumes,
   };
   const spec = { selector: { matchLabels: labels }, template: { metadata: { labels, annotations }, spec: pod } };

@@ -1,13 +1,6 @@
 // The parts that Azure's controllers have in common.
-import {
-  confined,
-  controlPlaneTolerations,
-  imageIn,
-  type KubernetesObject,
-  object,
-} from "../../../plan/addons/objects";
+import { imageIn, type KubernetesObject, object, onControlPlanes, unprivileged } from "../../../plan/addons/objects";
 import { digest } from "../../../plan/digest";
-import { controlPlaneRole } from "../../../plan/labels";
 import type { ClusterSettings } from "../../../plan/settings";
 import type { AzureSettings } from "../settings";
 
@@ -93,14 +86,10 @@ export function controller(
   volumes: object[] = [],
 ): KubernetesObject[] {
   const pools = Object.values(plan.azure.pools).map(({ role, taints }) => ({ role, taints, lost: false }));
-  const securityContext = { ...confined, runAsNonRoot: true, runAsUser: 65532 };
   const resources = { requests: { cpu: "10m", memory: "32Mi" } };
   const [config, spec] = configured(name, controllerConfig(plan), {
-    serviceAccountName: name,
-    priorityClassName: "system-cluster-critical",
-    nodeSelector: { [controlPlaneRole]: "" },
-    tolerations: controlPlaneTolerations(pools),
-    containers: containers.map((container) => ({ securityContext, resources, ...container })),
+    ...onControlPlanes(name, pools),
+    containers: containers.map((container) => ({ securityContext: unprivileged, resources, ...container })),
     volumes,
   });
   const labels = { "k8s-app": name, "bulkhead/addon": name };
